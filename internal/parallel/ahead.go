@@ -1,0 +1,100 @@
+package parallel
+
+import (
+	"iter"
+	"sync"
+)
+
+// Ahead runs a sequence on its own goroutine, up to depth items ahead of the
+// consumer. With a depth of 0 it runs on the consumer's time instead.
+type Ahead[T any] struct {
+	next func() (T, error, bool)
+	stop func()
+}
+
+// Start begins to run source. The caller must call Stop.
+func Start[T any](source iter.Seq2[T, error], depth int) *Ahead[T] {
+	if depth == 0 {
+		next, stop := iter.Pull2(source)
+		return &Ahead[T]{next, stop}
+	}
+	items, done := make(chan T, depth-1), make(chan struct{})
+	var failure error // written before items closes
+	go func() {
+		defer close(items)
+		failure = Guard(func() error {
+			for item, err := range source {
+				if err != nil {
+					return err
+				}
+				select {
+				case items <- item:
+				case <-done:
+					return nil
+				}
+			}
+			return nil
+		})
+	}()
+	return &Ahead[T]{
+		next: func() (T, error, bool) {
+			item, ok := <-items
+			if !ok {
+				return item, failure, failure != nil
+			}
+			return item, nil, true
+		},
+		stop: sync.OnceFunc(func() {
+			close(done)
+			for range items { //nolint:revive // waits until the source has cleaned up
+			}
+		}),
+	}
+}
+
+// Next returns the next item; ok is false at the end and on an error.
+func (a *Ahead[T]) Next() (item T, ok bool, err error) {
+	item, err, ok = a.next()
+	return item, ok && err == nil, err
+}
+
+// Stop ends the sequence and waits for it. It may be called again.
+func (a *Ahead[T]) Stop() { a.stop() }
+
+// All yields what is left of the sequence, and stops it.
+func (a *Ahead[T]) All(yield func(T, error) bool) {
+	defer a.Stop()
+	for {
+		item, ok, err := a.Next()
+		if err != nil {
+			yield(item, err)
+		}
+		if !ok || !yield(item, nil) {
+			return
+		}
+	}
+}
+
+// Prefetch returns source, run up to depth items ahead once it is ranged over.
+func Prefetch[T any](source iter.Seq2[T, error], depth int) iter.Seq2[T, error] {
+	if depth == 0 {
+		return source
+	}
+	return func(yield func(T, error) bool) { Start(source, depth).All(yield) }
+}
+
+// Sequence makes a sequence of a function that emits items until emit returns
+// false, and whose error, if any, comes last.
+func Sequence[T any](produce func(emit func(T) bool) error) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		open := true
+		err := produce(func(item T) bool {
+			open = open && yield(item, nil)
+			return open
+		})
+		if err != nil && open {
+			var none T
+			yield(none, err)
+		}
+	}
+}
