@@ -1,0 +1,103 @@
+package storage
+
+import (
+	"context"
+	"net/url"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/lake/lake/internal/errs"
+)
+
+// Address is a location of the form scheme://bucket/prefix?query.
+type Address struct {
+	Scheme, Bucket string
+	Query          url.Values
+}
+
+// Root returns the bucket's location, for messages.
+func (a Address) Root() string { return a.Scheme + "://" + a.Bucket }
+
+// Opener returns the store at the root of an address's bucket.
+type Opener func(ctx context.Context, address Address) (Store, error)
+
+var openers sync.Map // scheme → Opener
+
+// Register lets [Resolve] open locations of a scheme.
+func Register(scheme string, open Opener) { openers.Store(scheme, open) }
+
+// schemePackages names the package that registers each scheme.
+var schemePackages = map[string]string{"s3": "s3", "s3a": "s3", "gs": "gcs"}
+
+// A scheme has two letters or more, so that "C://data" stays a Windows path.
+var schemePattern = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+.-]+):/`)
+
+// Resolve returns the store at a directory, a file URL, or a URL of a
+// registered scheme. It sends no request to the store.
+func Resolve(ctx context.Context, location string) (Store, error) {
+	if location == "" {
+		return nil, errs.Rejected("the location is empty: give a directory, s3://bucket/path or gs://bucket/path")
+	}
+	match := schemePattern.FindStringSubmatch(location)
+	if match == nil {
+		return Local(location), nil
+	}
+	scheme := strings.ToLower(match[1])
+	if scheme == "file" {
+		return resolveFileURL(location)
+	}
+	open, ok := openers.Load(scheme)
+	if !ok {
+		if name := schemePackages[scheme]; name != "" {
+			return nil, errs.Unsupported(`%s:// is not linked into this program: add import _ "github.com/lake/lake/%s"`, scheme, name)
+		}
+		return nil, errs.Unsupported("%s:// locations are not supported: give a directory, s3://bucket/path or gs://bucket/path", scheme)
+	}
+	address, prefix, err := parseAddress(scheme, location[len(match[0]):])
+	if err != nil {
+		return nil, err
+	}
+	root, err := open.(Opener)(ctx, address)
+	if err != nil {
+		return nil, err
+	}
+	return Sub(root, prefix), nil
+}
+
+// parseAddress splits what follows "scheme:/". The prefix is taken literally,
+// as the vendors' own tools take it: partition folders are full of "%".
+func parseAddress(scheme, rest string) (address Address, prefix string, err error) {
+	rest, query, _ := strings.Cut(rest, "?")
+	rest, twoSlashes := strings.CutPrefix(rest, "/")
+	bucket, prefix, _ := strings.Cut(rest, "/")
+	if strings.Contains(bucket, "@") || strings.Contains(bucket, ":") {
+		// Such a location may hold a secret, so the message leaves it out.
+		return address, "", errs.Rejected("a location is %s://bucket/path, without credentials or a port: set those in the environment", scheme)
+	}
+	if !twoSlashes || bucket == "" {
+		return address, "", errs.Rejected("the location names no bucket: write %s://bucket/path", scheme)
+	}
+	address = Address{Scheme: scheme, Bucket: bucket}
+	if address.Query, err = url.ParseQuery(query); err != nil {
+		return address, "", errs.Rejected("the parameters of %s are malformed: %v", address.Root(), err)
+	}
+	prefix, err = cleanDir(strings.TrimRight(prefix, "/"))
+	return address, prefix, err
+}
+
+func resolveFileURL(location string) (Store, error) {
+	u, err := url.Parse(location)
+	if err != nil {
+		return nil, errs.Rejected("invalid location: %v", err)
+	}
+	if u.Host != "" && u.Host != "localhost" || u.Path == "" || u.RawQuery != "" || u.Fragment != "" {
+		return nil, errs.Rejected("invalid location %q: write file:///absolute/path, or just the directory", location)
+	}
+	dir := filepath.FromSlash(u.Path)
+	if filepath.VolumeName(dir[1:]) != "" { // file:///C:/data
+		dir = dir[1:]
+	}
+	return Local(dir), nil
+}
