@@ -1,0 +1,86 @@
+package merge
+
+import (
+	"fmt"
+
+	"github.com/lake/lake/format"
+	"github.com/lake/lake/internal/column"
+	"github.com/lake/lake/internal/options"
+)
+
+// Admit reports, once each and in order, the records of a write that could make a
+// later merge fail, whatever else the table holds. The engine must cover all the
+// table's columns. Records that ignore-delete or ignore-update-before drop pass.
+func (e *Engine) Admit(rows column.Batch, kinds []format.RowKind, bad func(row int, reason string)) {
+	if e.config.Engine == options.Deduplicate {
+		return
+	}
+	var all, mayRefuseAdd []int
+	for c := range e.rules {
+		if r := &e.rules[c]; !r.isKey {
+			all = append(all, c)
+			if r.function.checkValue != nil || r.lane > 0 && !r.Type.Nullable() {
+				mayRefuseAdd = append(mayRefuseAdd, c)
+			}
+		}
+	}
+	for row, kind := range kinds {
+		var reason string
+		switch {
+		case !kind.Retracts():
+			reason = e.checkRecord(mayRefuseAdd, rows, row, kind)
+		case e.config.IgnoreDelete, e.config.IgnoreUpdateBefore && kind == format.UpdateBefore:
+		case e.config.Engine == options.FirstRow:
+			reason = firstRowCannotRetract
+		case e.config.Engine == options.PartialUpdate && !e.config.RemoveOnDelete && len(e.groups) == 0:
+			reason = partialCannotRetract
+		default:
+			reason = e.checkRecord(all, rows, row, kind)
+		}
+		if reason != "" {
+			bad(row, reason)
+		}
+	}
+}
+
+func (e *Engine) checkRecord(columns []int, rows column.Batch, row int, kind format.RowKind) string {
+	for _, c := range columns {
+		if reason := e.checkColumn(c, rows, row, kind); reason != "" {
+			return fmt.Sprintf("column %q: %s", e.rules[c].Name, reason)
+		}
+	}
+	return ""
+}
+
+func (e *Engine) checkColumn(c int, rows column.Batch, row int, kind format.RowKind) string {
+	r, v := &e.rules[c], rows[c]
+	skipped := r.lane > 0 && e.groups[r.lane-1].isEmpty(rows, row)
+	retracts := kind.Retracts() && !skipped && !r.isSequence
+	if e.config.Engine == options.PartialUpdate {
+		retracts = retracts && r.lane > 0
+	} else if e.config.RemoveOnDelete && kind == format.Delete {
+		retracts = false
+	}
+	switch notNull := !r.Type.Nullable(); {
+	case retracts && !r.IgnoreRetract && !r.function.retracts:
+		return r.cannotRetract()
+	case notNull && retracts && !e.survivesRetraction(r):
+		return fmt.Sprintf("it is NOT NULL, but a %s row can merge it to null; make it nullable, or set ignore-delete or ignore-update-before to drop such rows", kind)
+	case notNull && kind.Retracts() && v.IsNull(row):
+		return fmt.Sprintf("it is NOT NULL, and the values of a %s row can become the merged row's; supply one", kind)
+	case notNull && skipped && !kind.Retracts():
+		return "it is NOT NULL, but can merge to null while its group's sequence is null; supply the sequence"
+	case r.function.checkValue != nil && !v.IsNull(row):
+		return r.function.checkValue(r, v, row, retracts && !r.IgnoreRetract)
+	}
+	return ""
+}
+
+// survivesRetraction reports whether a column that is never given a null never
+// becomes one. Aggregation starts from null; partial-update, from the record.
+func (e *Engine) survivesRetraction(r *rule) bool {
+	if e.config.Engine == options.Aggregation {
+		return r.function.negates && !r.IgnoreRetract
+	}
+	return r.IgnoreRetract || r.Aggregate != "" && r.Aggregate != lastValue && r.Aggregate != lastNonNullValue
+}

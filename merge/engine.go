@@ -1,0 +1,104 @@
+// Package merge reduces the records of one key to one row, as a table's
+// merge-engine option says. It works on columns and does no I/O.
+//
+// The caller sorts records by key and then in merge order (sequence fields, then
+// sequence number) and passes bounds: group g, the records of one key, lies at
+// positions bounds[g] to bounds[g+1]. No group is empty.
+//
+// Deduplicate and first-row choose a record: see [Engine.Pick]. Partial-update and
+// aggregation compute one: [Engine.Fold] plans what each record does, then runs
+// that plan down each column.
+package merge
+
+import (
+	"slices"
+
+	"github.com/lake/lake/format"
+	"github.com/lake/lake/internal/errs"
+	"github.com/lake/lake/internal/options"
+)
+
+// Engine merges batches of one projection of a table. It is safe for concurrent use.
+type Engine struct {
+	config *options.Config
+	rules  []rule          // one a column, unless the engine picks
+	groups []sequenceGroup // those that bear on the projection
+}
+
+// rule says how one column folds.
+type rule struct {
+	format.Field
+	options.Column
+	function function
+	// lane selects the steps that the column follows: 0, or 1 + its index in groups.
+	lane int
+	// isKey and isSequence mark columns of the primary key and of a group's sequence.
+	isKey, isSequence bool
+}
+
+// New returns the engine for batches of fields, which may be any of the table's
+// columns that include what [Requires] asks for. It refuses options that conflict,
+// unknown functions, and functions that do not fit their column.
+func New(config *options.Config, primaryKey []string, fields []format.Field) (*Engine, error) {
+	e := &Engine{config: config}
+	if e.Picks() {
+		return e, nil
+	}
+	if config.Engine != options.PartialUpdate && config.Engine != options.Aggregation {
+		return nil, errs.Unsupported("merge-engine %q is not supported", config.Engine)
+	}
+	e.rules = make([]rule, len(fields))
+	for i, f := range fields {
+		e.rules[i] = rule{Field: f, Column: config.Columns[f.Name], isKey: slices.Contains(primaryKey, f.Name)}
+	}
+	if config.Engine == options.PartialUpdate {
+		if err := e.bindGroups(primaryKey); err != nil {
+			return nil, err
+		}
+	}
+	for i := range e.rules {
+		if err := e.bindFunction(&e.rules[i]); err != nil {
+			return nil, err
+		}
+	}
+	return e, nil
+}
+
+func (e *Engine) bindFunction(r *rule) error {
+	if r.Aggregate == "" {
+		r.Aggregate = e.config.DefaultAggregate
+	}
+	partial := e.config.Engine == options.PartialUpdate
+	switch {
+	case r.isKey:
+		return nil
+	case r.isSequence, r.lane > 0 && r.Aggregate == "":
+		r.Aggregate, r.IgnoreRetract = "", false
+		r.function = functions[lastValue]
+		return nil
+	case !partial && slices.Contains(e.config.SequenceFields, r.Name):
+		r.Aggregate = lastValue
+	case r.Aggregate == "":
+		r.Aggregate = lastNonNullValue
+	}
+	var known bool
+	switch r.function, known = functions[r.Aggregate]; {
+	case !known:
+		return errs.Unsupported("column %q: aggregate function %q is not supported; use one of %s", r.Name, r.Aggregate, functionNames())
+	case partial && r.lane == 0 && r.Aggregate != lastNonNullValue:
+		return errs.Rejected("column %q: under partial-update, %s needs the column to be in a fields.<sequence>.sequence-group", r.Name, r.Aggregate)
+	case !partial && r.IgnoreRetract && e.config.RemoveOnDelete:
+		return errs.Rejected("fields.%s.ignore-retract conflicts with aggregation.remove-record-on-delete; set only one", r.Name)
+	case r.function.fits != nil && !r.function.fits(r.Type):
+		return errs.Rejected("column %q is %s, but %s needs %s", r.Name, r.Type, r.Aggregate, r.function.needs)
+	case r.function.checkOptions != nil:
+		return r.function.checkOptions(r)
+	}
+	return nil
+}
+
+// Picks reports whether the result is always one of the records, so that no values
+// are needed to find it. If so call [Engine.Pick], and otherwise [Engine.Fold].
+func (e *Engine) Picks() bool {
+	return e.config.Engine == options.Deduplicate || e.config.Engine == options.FirstRow
+}

@@ -1,0 +1,149 @@
+package merge
+
+import (
+	"github.com/lake/lake/format"
+	"github.com/lake/lake/internal/column"
+	"github.com/lake/lake/internal/errs"
+	"github.com/lake/lake/internal/options"
+)
+
+// step is what one record does to the columns of one lane; zero is nothing.
+type step uint8
+
+const (
+	seed    step = 1 << iota // first, the value becomes the record's own
+	add                      // the record's value is added
+	retract                  // the record's value is taken away
+	late                     // with add or retract: its sequence group has seen a newer record
+)
+
+const partialCannotRetract = "this partial-update table cannot take -U or -D rows; set ignore-delete to drop them, " +
+	"partial-update.remove-record-on-delete to remove the row, or a sequence group to retract its columns"
+
+// plan says what each record does. A group of one record has no steps: it passes
+// through unchanged.
+type plan struct {
+	bounds []int32
+	merged []int32          // the groups of several records
+	lanes  [][]step         // lanes[lane][position]
+	kinds  []format.RowKind // of each group's result
+}
+
+func (e *Engine) plan(rows column.Batch, kinds []format.RowKind, bounds []int32) (*plan, error) {
+	n := len(bounds) - 1
+	p := &plan{bounds: bounds, merged: column.Alloc[int32](n)[:0], kinds: make([]format.RowKind, n)}
+	for g, end := range bounds[1:] {
+		if p.kinds[g] = kinds[end-1]; end-bounds[g] > 1 {
+			p.merged = append(p.merged, int32(g))
+		}
+	}
+	for range 1 + len(e.groups) {
+		p.lanes = append(p.lanes, make([]step, bounds[n]))
+	}
+	if e.config.Engine == options.Aggregation {
+		p.planAggregation(kinds, e.config.RemoveOnDelete)
+		return p, nil
+	}
+	planner := partialPlanner{Engine: e, rows: rows, lanes: p.lanes, newest: make([]int32, len(e.groups))}
+	for _, g := range e.groups {
+		planner.orders = append(planner.orders, orderOf(rows.Project(g.sequence)))
+	}
+	for _, g := range p.merged {
+		var err error
+		if p.kinds[g], err = planner.planKey(kinds, bounds[g], bounds[g+1]); err != nil {
+			return nil, err
+		}
+	}
+	return p, nil
+}
+
+func (p *plan) planAggregation(kinds []format.RowKind, removeOnDelete bool) {
+	byKind := [...]step{format.Insert: add, format.UpdateBefore: retract, format.UpdateAfter: add, format.Delete: retract}
+	if removeOnDelete {
+		byKind[format.Delete] = seed
+	}
+	steps := p.lanes[0]
+	for _, g := range p.merged {
+		for i := p.bounds[g]; i < p.bounds[g+1]; i++ {
+			steps[i] = byKind[kinds[i]]
+		}
+		if !removeOnDelete || p.kinds[g] != format.Delete {
+			p.kinds[g] = format.Insert
+		}
+	}
+}
+
+type partialPlanner struct {
+	*Engine
+	rows   column.Batch
+	lanes  [][]step
+	orders []order // of each sequence group
+	newest []int32 // the record whose sequence each group holds, or none
+}
+
+// planKey plans the records in [from, to) and returns the kind of their result.
+func (p *partialPlanner) planKey(kinds []format.RowKind, from, to int32) (format.RowKind, error) {
+	for g := range p.newest {
+		p.newest[g] = none
+	}
+	if kinds[from].Retracts() {
+		p.seedRow(from)
+	}
+	var added, removed bool
+	for i := from; i < to; i++ {
+		removed = false
+		switch {
+		case !kinds[i].Retracts():
+			added = true
+			p.lanes[0][i] = add
+			p.applyToGroups(i, add)
+		case p.config.IgnoreDelete:
+		case !p.config.RemoveOnDelete && len(p.config.SequenceGroups) == 0:
+			return 0, errs.Rejected(partialCannotRetract)
+		case kinds[i] == format.Delete && p.removesRow(i):
+			removed = true
+			p.seedRow(i)
+		default:
+			p.applyToGroups(i, retract)
+		}
+	}
+	if removed || !added {
+		return format.Delete, nil
+	}
+	return format.Insert, nil
+}
+
+func (p *partialPlanner) seedRow(i int32) {
+	for _, steps := range p.lanes {
+		steps[i] = seed
+	}
+	for g := range p.newest {
+		p.newest[g] = i
+	}
+}
+
+func (p *partialPlanner) applyToGroups(i int32, action step) {
+	for g := range p.groups {
+		switch {
+		case p.groups[g].isEmpty(p.rows, int(i)):
+		case p.isLate(g, i):
+			p.lanes[g+1][i] |= action | late
+		default:
+			p.lanes[g+1][i] |= action
+			p.newest[g] = i
+		}
+	}
+}
+
+func (p *partialPlanner) removesRow(i int32) bool {
+	for g := range p.groups {
+		if p.groups[g].removes && !p.groups[g].isEmpty(p.rows, int(i)) && !p.isLate(g, i) {
+			return true
+		}
+	}
+	return p.config.RemoveOnDelete
+}
+
+func (p *partialPlanner) isLate(g int, i int32) bool {
+	return p.newest[g] != none && p.orders[g](i, p.newest[g]) < 0
+}
