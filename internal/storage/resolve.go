@@ -11,15 +11,6 @@ import (
 	"github.com/lake/lake/internal/errs"
 )
 
-// Address is a location of the form scheme://bucket/prefix?query.
-type Address struct {
-	Scheme, Bucket string
-	Query          url.Values
-}
-
-// Root returns the bucket's location, for messages.
-func (a Address) Root() string { return a.Scheme + "://" + a.Bucket }
-
 // Opener returns the store at the root of an address's bucket.
 type Opener func(ctx context.Context, address Address) (Store, error)
 
@@ -64,27 +55,6 @@ func Resolve(ctx context.Context, location string) (Store, error) {
 		return nil, err
 	}
 	return Sub(root, prefix), nil
-}
-
-// parseAddress splits what follows "scheme:/". The prefix is taken literally,
-// as the vendors' own tools take it: partition folders are full of "%".
-func parseAddress(scheme, rest string) (address Address, prefix string, err error) {
-	rest, query, _ := strings.Cut(rest, "?")
-	rest, twoSlashes := strings.CutPrefix(rest, "/")
-	bucket, prefix, _ := strings.Cut(rest, "/")
-	if strings.Contains(bucket, "@") || strings.Contains(bucket, ":") {
-		// Such a location may hold a secret, so the message leaves it out.
-		return address, "", errs.Rejected("a location is %s://bucket/path, without credentials or a port: set those in the environment", scheme)
-	}
-	if !twoSlashes || bucket == "" {
-		return address, "", errs.Rejected("the location names no bucket: write %s://bucket/path", scheme)
-	}
-	address = Address{Scheme: scheme, Bucket: bucket}
-	if address.Query, err = url.ParseQuery(query); err != nil {
-		return address, "", errs.Rejected("the parameters of %s are malformed: %v", address.Root(), err)
-	}
-	prefix, err = cleanDir(strings.TrimRight(prefix, "/"))
-	return address, prefix, err
 }
 
 func resolveFileURL(location string) (Store, error) {

@@ -74,6 +74,10 @@ func WriteNew(ctx context.Context, s Store, path string, data []byte) error {
 	if err != nil {
 		return err
 	}
+	return writeAll(w, data)
+}
+
+func writeAll(w Writer, data []byte) error {
 	defer w.Abort()
 	if _, err := w.Write(data); err != nil {
 		return err
