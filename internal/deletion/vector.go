@@ -1,0 +1,109 @@
+// Package deletion holds deletion vectors, which mark the deleted rows of a data
+// file, and reads and writes the index files that store them.
+package deletion
+
+import (
+	"math"
+	"slices"
+
+	"github.com/RoaringBitmap/roaring/v2"
+)
+
+// Vector is a set of row positions, counted from 0. The zero value is empty, and a
+// nil Vector reads as empty. Reading one is safe for concurrent use.
+type Vector struct {
+	// parts holds the low 32 bits of the positions, by their high 32.
+	parts map[uint32]*roaring.Bitmap
+}
+
+// New returns a vector of the given positions.
+func New(positions ...int64) *Vector {
+	v := &Vector{}
+	for _, position := range positions {
+		v.Add(position)
+	}
+	return v
+}
+
+// Add marks a row as deleted, and reports whether it was live.
+func (v *Vector) Add(position int64) bool {
+	return v.part(uint32(position >> 32)).CheckedAdd(uint32(position))
+}
+
+// Union adds the positions of other, with which v then shares nothing.
+func (v *Vector) Union(other *Vector) {
+	for high, bits := range other.all() {
+		v.part(high).Or(bits.Clone())
+	}
+}
+
+// Clone returns a copy, never nil.
+func (v *Vector) Clone() *Vector {
+	clone := New()
+	clone.Union(v)
+	return clone
+}
+
+// Contains reports whether a row is deleted.
+func (v *Vector) Contains(position int64) bool {
+	bits := v.all()[uint32(position>>32)]
+	return bits != nil && bits.Contains(uint32(position))
+}
+
+// Cardinality counts the deleted rows.
+func (v *Vector) Cardinality() (n int64) {
+	for _, bits := range v.all() {
+		n += int64(bits.GetCardinality())
+	}
+	return n
+}
+
+// Live appends to into the rows of [first, first+n) that are not deleted, counted
+// from first.
+func (v *Vector) Live(first int64, n int, into []int32) []int32 {
+	into = slices.Grow(into, n)
+	next, end := int32(0), first+int64(n)
+	for base := first &^ math.MaxUint32; base < end; base += 1 << 32 {
+		bits := v.all()[uint32(base>>32)]
+		if bits == nil {
+			continue
+		}
+		deleted := bits.Iterator()
+		deleted.AdvanceIfNeeded(uint32(max(first-base, 0)))
+		for deleted.HasNext() {
+			position := base + int64(deleted.Next())
+			if position >= end {
+				break
+			}
+			row := int32(position - first)
+			into, next = appendRows(into, next, row), row+1
+		}
+	}
+	return appendRows(into, next, int32(n))
+}
+
+// appendRows appends from to to-1, for which rows has room.
+func appendRows(rows []int32, from, to int32) []int32 {
+	added := rows[len(rows) : len(rows)+int(to-from)]
+	for i := range added {
+		added[i] = from + int32(i)
+	}
+	return rows[:len(rows)+len(added)]
+}
+
+func (v *Vector) all() map[uint32]*roaring.Bitmap {
+	if v == nil {
+		return nil
+	}
+	return v.parts
+}
+
+func (v *Vector) part(high uint32) *roaring.Bitmap {
+	if v.parts == nil {
+		v.parts = map[uint32]*roaring.Bitmap{}
+	}
+	if v.parts[high] == nil {
+		v.parts[high] = roaring.New()
+	}
+	return v.parts[high]
+}
