@@ -1,0 +1,150 @@
+package marker
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"slices"
+)
+
+// A section's whole body is read, and offered to the cache, for so many keys.
+const wholeBodyKeys = 12
+
+// candidate is a key that a filter admitted, and the one block that may hold it.
+type candidate struct {
+	row        int32
+	fenceBytes int32
+	matched    int32 // bytes that the key shares with the fence
+	block      span
+}
+
+// search is a range yet to be read, and the candidates [from, to) in it.
+type search struct {
+	span
+	wholeBody        bool
+	from, to         int
+	codeFrom, codeTo int
+}
+
+// sift puts the keys of a visit to a section's filter. It looks for those
+// admitted at once if the section's body is at hand, and plans reads if not.
+func (p *fileProbe) sift(v visit, part []byte) error {
+	h, err := parseHead(part, v.offset)
+	if err != nil {
+		return err
+	}
+	from, unfiltered := len(p.candidates), p.cache.unfiltered
+	for i, hash := range p.wanted.hashes[v.from:v.to] {
+		if h.filter.admits(hash) || unfiltered {
+			p.candidates = append(p.candidates, candidate{row: p.wanted.rows[v.from+i]})
+		}
+	}
+	admitted := p.candidates[from:]
+	if len(admitted) == 0 {
+		return nil
+	}
+	if err := p.locate(admitted, h); err != nil {
+		return err
+	}
+	body, _ := p.held(bodyPart, h.body)
+	if body == nil {
+		p.plan(h, from)
+		return nil
+	}
+	if err := p.code.load(h.code); err != nil {
+		return err
+	}
+	p.candidates = p.candidates[:from]
+	return p.searchBlocks(admitted, h.body, body)
+}
+
+// locate finds the block of each candidate.
+func (p *fileProbe) locate(candidates []candidate, h head) error {
+	p.list.start(h.blocks, h.body.end())
+	var current candidate
+	more := p.list.next()
+	if !more || p.list.part.offset != h.body.offset {
+		return errBadList
+	}
+	for i := range candidates {
+		key := p.wanted.keys.Bytes(int(candidates[i].row))
+		if i > 0 {
+			current.matched = min(current.matched, int32(sharedPrefix(key, p.wanted.keys.Bytes(int(current.row)))))
+		}
+		for ; more && (current.block.size == 0 || bytes.Compare(p.list.fence, key) <= 0); more = p.list.next() {
+			current = candidate{0, int32(len(p.list.fence)), int32(sharedPrefix(key, p.list.fence)), p.list.part}
+		}
+		current.row = candidates[i].row
+		candidates[i] = current
+	}
+	if p.list.bad {
+		return errBadList
+	}
+	return nil
+}
+
+// plan notes the reads for the candidates from the given one on.
+func (p *fileProbe) plan(h head, from int) {
+	s := search{span: h.body, from: from, to: len(p.candidates), codeFrom: len(p.codes)}
+	p.codes = append(p.codes, h.code...)
+	s.codeTo = len(p.codes)
+	if s.wholeBody = s.to-s.from >= wholeBodyKeys; s.wholeBody {
+		p.searches = append(p.searches, s)
+		return
+	}
+	for ; s.from < len(p.candidates); s.from = s.to {
+		s.span, s.to = p.candidates[s.from].block, s.from+1
+		for s.to < len(p.candidates) && p.candidates[s.to].block == s.span {
+			s.to++
+		}
+		p.searches = append(p.searches, s)
+	}
+}
+
+func (p *fileProbe) readAndSearch(ctx context.Context) error {
+	slices.SortFunc(p.searches, func(a, b search) int { return cmp.Compare(a.offset, b.offset) })
+	spans := make([]span, len(p.searches))
+	for i := range spans {
+		spans[i] = p.searches[i].span
+	}
+	loaded := -1
+	return p.read(ctx, spans, func(i int, data []byte) error {
+		s := &p.searches[i]
+		if loaded != s.codeFrom {
+			if err := p.code.load(p.codes[s.codeFrom:s.codeTo]); err != nil {
+				return err
+			}
+			loaded = s.codeFrom
+		}
+		if err := p.searchBlocks(p.candidates[s.from:s.to], s.span, data); err != nil {
+			return err
+		}
+		if s.wholeBody {
+			p.cache.put(p.Path, bodyPart, s.offset, data, false)
+		}
+		return nil
+	})
+}
+
+// searchBlocks looks for candidates whose blocks lie in data, the bytes of at.
+// A body is cached unverified, so each block is verified as it is used.
+func (p *fileProbe) searchBlocks(candidates []candidate, at span, data []byte) error {
+	var verified span
+	for _, c := range candidates {
+		block := at.cut(data, c.block)
+		if c.block != verified {
+			if err := verify(block, c.block.offset); err != nil {
+				return err
+			}
+			verified = c.block
+		}
+		held, err := blockHolds(block, &p.code, int(c.fenceBytes), int(c.matched), p.wanted.keys.Bytes(int(c.row)))
+		if err != nil {
+			return err
+		}
+		if held {
+			p.hits = append(p.hits, c.row)
+		}
+	}
+	return nil
+}
