@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/lake/lake/internal/sqltext"
 )
 
 // Kind is a type without its parameters.
@@ -182,8 +184,13 @@ func (t Type) Equal(other Type) bool {
 
 // String returns the type in SQL.
 func (t Type) String() string {
+	return t.sql(func(f Field) string { return sqltext.QuoteName(f.Name) + " " + f.Type.String() })
+}
+
+// sql leaves the text of each ROW field to member.
+func (t Type) sql(member func(Field) string) string {
 	if t.notNull {
-		return t.OrNull().String() + " NOT NULL"
+		return t.OrNull().sql(member) + notNullSuffix
 	}
 	switch t.kind {
 	case KindDecimal:
@@ -199,13 +206,13 @@ func (t Type) String() string {
 	case KindTimestampLTZ:
 		return fmt.Sprintf("TIMESTAMP(%d) WITH LOCAL TIME ZONE", t.size)
 	case KindArray, KindMultiset:
-		return fmt.Sprintf("%s<%s>", t.kind, t.members[0].Type)
+		return fmt.Sprintf("%s<%s>", t.kind, t.members[0].Type.sql(member))
 	case KindMap:
-		return fmt.Sprintf("MAP<%s, %s>", t.members[0].Type, t.members[1].Type)
+		return fmt.Sprintf("MAP<%s, %s>", t.members[0].Type.sql(member), t.members[1].Type.sql(member))
 	case KindRow:
 		members := make([]string, len(t.members))
 		for i, f := range t.members {
-			members[i] = "`" + strings.ReplaceAll(f.Name, "`", "``") + "` " + f.Type.String()
+			members[i] = member(f)
 		}
 		return "ROW<" + strings.Join(members, ", ") + ">"
 	default:

@@ -1,0 +1,138 @@
+package format
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/lake/lake/internal/options"
+)
+
+func (s *Schema) checkKeyed(p *problems, config *options.Config) {
+	for _, name := range s.PrimaryKey {
+		p.rejectIf(s.typeOf(name).Nullable(), "column %q is in the primary key, so it must be NOT NULL", name)
+	}
+	p.rejectIf(len(without(s.PrimaryKey, s.PartitionKeys)) == 0, "the primary key needs a column that is not a partition column")
+
+	p.add(s.checkKeyList("sequence.field", config.SequenceFields))
+	if config.SequenceFields != nil {
+		p.rejectIf(config.Engine == options.FirstRow, "merge-engine=first-row keeps the first row, so it cannot have a sequence.field")
+		p.rejectIf(s.crossPartition(), "sequence.field needs a primary key that includes every partition column")
+	}
+	if config.RowKindField != "" {
+		kind := s.typeOf(config.RowKindField).kind
+		p.rejectIf(kind != KindChar && kind != KindVarChar, "rowkind.field must name one text column, which holds +I, -U, +U or -D")
+	}
+	s.checkChangelog(p, config)
+	s.checkSequenceGroups(p, config)
+	for _, column := range s.Fields {
+		s.checkAggregate(p, config, column)
+	}
+	for _, engine := range []options.Engine{options.PartialUpdate, options.Aggregation} {
+		option := string(engine) + ".remove-record-on-delete"
+		p.rejectIf(config.Engine != engine && s.is(option, "true"), "%s needs merge-engine=%s", option, engine)
+	}
+}
+
+func (s *Schema) checkChangelog(p *problems, config *options.Config) {
+	lookup, full := config.Changelog == options.LookupChangelog, config.Changelog == options.FullCompactionChangelog
+	if config.Engine == options.FirstRow {
+		p.rejectIf(!lookup && config.Changelog != options.NoChangelog, "merge-engine=first-row needs changelog-producer none or lookup")
+		p.rejectIf(config.DeletionVectors, "merge-engine=first-row replaces no row, so it cannot have deletion-vectors.enabled")
+	}
+	p.rejectIf(full && config.DeletionVectors, "deletion-vectors.enabled needs changelog-producer none, input or lookup")
+	p.rejectIf(lookup && s.has("full-compaction.delta-commits"), "changelog-producer=lookup cannot have full-compaction.delta-commits")
+	p.rejectIf((lookup || full) && s.is("streaming-read-overwrite", "true"),
+		"changelog-producer=%s cannot have streaming-read-overwrite: changes would be read twice", config.Changelog)
+}
+
+func (s *Schema) checkSequenceGroups(p *problems, config *options.Config) {
+	const removeOnGroup = "partial-update.remove-record-on-sequence-group"
+	grouped := config.SequenceGroups != nil
+	if config.Engine != options.PartialUpdate {
+		p.rejectIf(grouped || config.RemoveOnSequenceGroup != nil, "a sequence-group needs merge-engine=partial-update")
+		return
+	}
+	p.rejectIf(config.IgnoreDelete && (config.RemoveOnDelete || config.RemoveOnSequenceGroup != nil),
+		"ignore-delete contradicts the partial-update.remove-record-on-* options; keep one")
+	p.rejectIf(grouped && config.RemoveOnDelete, "with a sequence-group, use %s in place of remove-record-on-delete", removeOnGroup)
+	var ordering, taken []string
+	for _, group := range config.SequenceGroups {
+		p.add(s.checkKeyList("the sequence of a sequence-group", group.Sequence))
+		for _, name := range slices.Concat(group.Sequence, without(group.Members, group.Sequence)) {
+			p.rejectIf(slices.Contains(s.PrimaryKey, name), "a sequence-group cannot include the key column %q", name)
+		}
+		for _, name := range group.Members {
+			p.rejectIf(slices.Contains(taken, name), "column %q is in more than one sequence-group", name)
+			taken = append(taken, name)
+		}
+		for _, name := range without(group.Sequence, group.Members) {
+			p.rejectIf(slices.Contains(taken, name) && !slices.Contains(ordering, name), "column %q is in more than one sequence-group", name)
+		}
+		taken, ordering = append(taken, group.Sequence...), append(ordering, group.Sequence...)
+	}
+	for _, name := range without(config.RemoveOnSequenceGroup, ordering) {
+		p.reject("%s names %q, which orders no sequence-group", removeOnGroup, name)
+	}
+}
+
+// groupRole reports whether a column orders a sequence group, and whether one orders it.
+func groupRole(config *options.Config, name string) (orders, ordered bool) {
+	for _, group := range config.SequenceGroups {
+		orders = orders || slices.Contains(group.Sequence, name)
+		ordered = ordered || slices.Contains(group.Members, name)
+	}
+	return orders, ordered
+}
+
+func (s *Schema) checkAggregate(p *problems, config *options.Config, column Field) {
+	own := config.Columns[column.Name]
+	function := cmp.Or(own.Aggregate, config.DefaultAggregate)
+	orders, ordered := groupRole(config, column.Name)
+	sequence := slices.Contains(config.SequenceFields, column.Name)
+	switch {
+	case function == "":
+		return
+	case config.Engine != options.Aggregation && config.Engine != options.PartialUpdate:
+		p.reject("an aggregate-function needs merge-engine aggregation or partial-update")
+		return
+	case sequence && own.Aggregate != "":
+		p.reject("column %q is a sequence.field, so it cannot have an aggregate-function", column.Name)
+		return
+	case orders || slices.Contains(s.PrimaryKey, column.Name) || sequence && config.Engine == options.Aggregation:
+		return
+	}
+	p.rejectIf(config.Engine == options.PartialUpdate && !ordered && function != "last_non_null_value",
+		"under partial-update, column %q must be in a sequence-group to aggregate with %s", column.Name, function)
+	fits, want := aggregateFits(function, column.Type)
+	p.rejectIf(!fits, "column %q is %s, but %s needs %s", column.Name, column.Type, function, want)
+	if function != "nested_update" || !fits {
+		return
+	}
+	element := Schema{Fields: column.Type.members[0].Type.members}
+	p.add(element.checkColumnList("fields."+column.Name+".nested-key", own.NestedKey),
+		element.checkKeyList("fields."+column.Name+".nested-sequence-field", own.NestedSequence))
+	p.rejectIf(own.NestedKey == nil && (own.NestedSequence != nil || s.has("fields."+column.Name+".nested-key-null-strategy")),
+		"column %q needs fields.%[1]s.nested-key for its other nested-* options", column.Name)
+}
+
+func aggregateFits(function string, t Type) (fits bool, want string) {
+	switch function {
+	case "sum", "product":
+		return t.kind >= KindTinyInt && t.kind <= KindDecimal, "a number"
+	case "min", "max":
+		return t.Atomic(), "an atomic type"
+	case "bool_and", "bool_or":
+		return t.kind == KindBoolean, "BOOLEAN"
+	case "listagg":
+		return t.OrNull().Equal(String()), "STRING"
+	case "collect":
+		return t.kind == KindArray, "an ARRAY"
+	case "merge_map":
+		return t.kind == KindMap, "a MAP"
+	case "nested_update":
+		return t.kind == KindArray && t.members[0].Type.kind == KindRow, "an ARRAY of ROW"
+	case "rbm32":
+		return t.kind == KindVarBinary, "BYTES"
+	}
+	return true, ""
+}

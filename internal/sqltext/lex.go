@@ -1,0 +1,136 @@
+// Package sqltext splits SQL into tokens and gives the parsers of statements,
+// types and filters one cursor and one form of error.
+package sqltext
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Kind is the class of a token.
+type Kind uint8
+
+// The classes.
+const (
+	End        Kind = iota
+	Word            // a keyword or a bare name
+	QuotedName      // in double quotes or backticks
+	String          // in single quotes
+	Number          // without its sign
+	Symbol
+)
+
+// Token is one piece of SQL.
+type Token struct {
+	Kind Kind
+	Text string // without its quotes
+	Pos  int    // byte offset in the source
+	end  int
+}
+
+// Is reports whether the token is the keyword or symbol, in any case.
+func (t Token) Is(text string) bool {
+	return (t.Kind == Word || t.Kind == Symbol) && strings.EqualFold(t.Text, text)
+}
+
+// IsName reports whether the token can name something.
+func (t Token) IsName() bool { return t.Kind == Word || t.Kind == QuotedName }
+
+// Quote returns text as a string literal.
+func Quote(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
+
+// QuoteName returns name in backticks.
+func QuoteName(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
+
+// lex returns the first token at or after pos, and what is wrong with it.
+func lex(source string, pos int) (token Token, problem string) {
+	rest, closed := skipBlanks(source[pos:])
+	token.Pos = len(source) - len(rest)
+	first, size := utf8.DecodeRuneInString(rest)
+	switch {
+	case !closed:
+		return token, "this comment is never closed"
+	case rest == "":
+		size = 0
+	case first == '\'' || first == '"' || first == '`':
+		return lexQuoted(rest, token.Pos)
+	case digits(rest) > 0 || first == '.' && digits(rest[1:]) > 0:
+		token.Kind, size = Number, numberLength(rest)
+	case first == '_' || unicode.IsLetter(first):
+		token.Kind, size = Word, len(rest)-len(strings.TrimLeftFunc(rest, inWord))
+	default:
+		token.Kind = Symbol
+		switch rest[:min(2, len(rest))] {
+		case "<=", ">=", "<>", "!=", "==":
+			size = 2
+		}
+	}
+	token.Text, token.end = rest[:size], token.Pos+size
+	if next, _ := utf8.DecodeRuneInString(rest[size:]); token.Kind == Number && inWord(next) {
+		return token, "this is not a number; quote it if it is text or a name"
+	}
+	return token, ""
+}
+
+func inWord(r rune) bool {
+	return r == '_' || r == '$' || unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r)
+}
+
+// skipBlanks drops leading spaces and comments, up to one that is not closed.
+func skipBlanks(text string) (rest string, closed bool) {
+	for {
+		text = strings.TrimLeftFunc(text, func(r rune) bool { return unicode.IsSpace(r) || r == '\uFEFF' })
+		switch {
+		case strings.HasPrefix(text, "--"):
+			text = strings.TrimLeftFunc(text, func(r rune) bool { return r != '\n' && r != '\r' })
+		case strings.HasPrefix(text, "/*"):
+			_, after, found := strings.Cut(text[2:], "*/")
+			if !found {
+				return text, false
+			}
+			text = after
+		default:
+			return text, true
+		}
+	}
+}
+
+func lexQuoted(text string, pos int) (token Token, problem string) {
+	quote := text[:1]
+	token = Token{Kind: QuotedName, Pos: pos}
+	if quote == "'" {
+		token.Kind = String
+	}
+	for i := 1; i < len(text); i++ {
+		if text[i] != quote[0] {
+			continue
+		}
+		if strings.HasPrefix(text[i+1:], quote) {
+			i++
+			continue
+		}
+		token.Text, token.end = strings.ReplaceAll(text[1:i], quote+quote, quote), pos+i+1
+		return token, ""
+	}
+	return token, "this " + quote + " is never closed"
+}
+
+func digits(text string) int { return len(text) - len(strings.TrimLeft(text, "0123456789")) }
+
+func numberLength(text string) int {
+	n := digits(text)
+	if strings.HasPrefix(text[n:], ".") {
+		n += 1 + digits(text[n+1:])
+	}
+	if n+1 < len(text) && text[n]|0x20 == 'e' {
+		exponent := n + 1
+		if text[exponent] == '+' || text[exponent] == '-' {
+			exponent++
+		}
+		if length := digits(text[exponent:]); length > 0 {
+			n = exponent + length
+		}
+	}
+	return n
+}
