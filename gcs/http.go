@@ -20,16 +20,16 @@ import (
 func newHTTPClient(anonymous bool) (*http.Client, error) {
 	transport := &http.Transport{Proxy: http.ProxyFromEnvironment}
 	storage.TuneTransport(transport)
-	client := &http.Client{Transport: oneRequestTransport{transport}}
+	base := oneRequestTransport{transport}
 	if anonymous {
-		return client, nil
+		return &http.Client{Transport: base}, nil
 	}
 	creds, err := credentials.DetectDefault(&credentials.DetectOptions{Scopes: []string{gcstorage.ScopeReadWrite}})
 	if err != nil {
 		return nil, noCredentials(err)
 	}
 	creds.TokenProvider = explainedTokens{creds.TokenProvider}
-	return client, httptransport.AddAuthorizationMiddleware(client, creds)
+	return httptransport.NewClient(&httptransport.Options{Credentials: creds, BaseRoundTripper: base, DisableTelemetry: true})
 }
 
 func noCredentials(cause error) error {

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -14,13 +15,10 @@ import (
 // Local returns the store in a directory, which is made at the first write.
 func Local(dir string) Store {
 	root, err := filepath.Abs(dir)
-	if err != nil { // no working directory: each call will say so
-		root = filepath.Clean(dir)
-	}
-	return &local{disk: osDisk{}, root: root, location: filepath.Clean(dir)}
+	return &local{disk: osDisk{}, root: root, rootErr: err, location: filepath.Clean(dir)}
 }
 
-// OnDisk is [Local] on another [Disk].
+// OnDisk is [Local] on another [Disk], for an absolute dir.
 func OnDisk(disk Disk, dir string) Store {
 	return &local{disk: disk, root: filepath.Clean(dir), location: dir}
 }
@@ -28,6 +26,7 @@ func OnDisk(disk Disk, dir string) Store {
 type local struct {
 	disk           Disk
 	root, location string
+	rootErr        error // there is no working directory to resolve the root in
 	dirs           durableDirs
 }
 
@@ -42,7 +41,7 @@ func (l *local) fileName(ctx context.Context, path string) (string, error) {
 	if err != nil {
 		return "", errs.Rejected("path %q is not a valid file name on this system", path)
 	}
-	return filepath.Join(l.root, name), ctx.Err()
+	return filepath.Join(l.root, name), cmp.Or(l.rootErr, ctx.Err())
 }
 
 // dirName returns dir cleaned, and the operating system's name for it.
@@ -51,7 +50,7 @@ func (l *local) dirName(ctx context.Context, dir string) (clean, name string, er
 		return "", "", err
 	}
 	if clean == "" {
-		return "", l.root, ctx.Err()
+		return "", l.root, cmp.Or(l.rootErr, ctx.Err())
 	}
 	name, err = l.fileName(ctx, clean)
 	return clean, name, err

@@ -58,14 +58,18 @@ func (l *local) createFile(name string) (DiskFile, error) {
 // makeDir makes dir and its parents. It syncs each at once, because another
 // process may remember an earlier directory of that name as durable.
 func (l *local) makeDir(dir string) error {
-	l.dirs.forget(dir)
-	err := l.disk.Mkdir(dir)
-	if parent := filepath.Dir(dir); errors.Is(err, fs.ErrNotExist) && parent != dir {
-		if err = l.makeDir(parent); err == nil {
-			err = l.disk.Mkdir(dir)
+	parent := filepath.Dir(dir)
+	if _, err := l.disk.Stat(parent); errors.Is(err, fs.ErrNotExist) && parent != dir {
+		if err := l.makeDir(parent); err != nil {
+			return err
 		}
+	} else if len(parent) < len(l.root) {
+		// No later write looks above the root, and the parent's maker may have
+		// died before syncing it. It need not be ours to read.
+		_ = l.syncOwnEntry(parent)
 	}
-	if err != nil && !errors.Is(err, fs.ErrExist) {
+	l.dirs.forget(dir)
+	if err := l.disk.Mkdir(dir); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
 	return l.syncOwnEntry(dir)
@@ -92,7 +96,7 @@ func (l *local) syncOwnEntry(dir string) error {
 		return nil
 	}
 	err := l.disk.SyncDir(filepath.Dir(dir))
-	if dir == l.root && errors.Is(err, fs.ErrPermission) {
+	if len(dir) <= len(l.root) && errors.Is(err, fs.ErrPermission) {
 		err = nil // a user need not be able to read the directory around the table
 	}
 	state.durable = err == nil
