@@ -20,8 +20,10 @@ func javaRule(from, to format.Type) rule {
 		return nil
 	case column.IsText(from):
 		return func(out, in *column.Vector, i int) error { return appendFromJavaText(out, string(in.Bytes(i))) }
+	case column.IsText(to) && !from.Atomic(): // Java does not fit these to the length
+		return func(out, in *column.Vector, i int) error { out.AppendBytes(appendJavaText(nil, in, i)); return nil }
 	case column.IsText(to):
-		if !isNumber(from) && from.Kind() != format.KindBoolean && !unchanged(to, format.String()) && from.Atomic() {
+		if !isNumber(from) && from.Kind() != format.KindBoolean && !unchanged(to, format.String()) {
 			return nil
 		}
 		return func(out, in *column.Vector, i int) error {
