@@ -2,6 +2,7 @@ package merge
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/lake/lake/format"
 	"github.com/lake/lake/internal/column"
@@ -9,8 +10,9 @@ import (
 )
 
 // Admit reports, once each and in order, the records of a write that could make a
-// later merge fail, whatever else the table holds. The engine must cover all the
-// table's columns. Records that ignore-delete or ignore-update-before drop pass.
+// later merge fail, and deletes that could never take effect. It cannot foresee
+// overflow. The engine must cover all the table's columns. Records that
+// ignore-delete or ignore-update-before drop pass.
 func (e *Engine) Admit(rows column.Batch, kinds []format.RowKind, bad func(row int, reason string)) {
 	if e.config.Engine == options.Deduplicate {
 		return
@@ -34,6 +36,8 @@ func (e *Engine) Admit(rows column.Batch, kinds []format.RowKind, bad func(row i
 			reason = firstRowCannotRetract
 		case e.config.Engine == options.PartialUpdate && !e.config.RemoveOnDelete && len(e.groups) == 0:
 			reason = partialCannotRetract
+		case kind == format.Delete && len(e.config.RemoveOnSequenceGroup) > 0 && e.lacksSequences(rows, row):
+			reason = fmt.Sprintf("a -D row without a sequence would remove nothing; supply %q", e.config.RemoveOnSequenceGroup[0])
 		default:
 			reason = e.checkRecord(all, rows, row, kind)
 		}
@@ -41,6 +45,10 @@ func (e *Engine) Admit(rows column.Batch, kinds []format.RowKind, bad func(row i
 			bad(row, reason)
 		}
 	}
+}
+
+func (e *Engine) lacksSequences(rows column.Batch, row int) bool {
+	return len(e.groups) > 0 && !slices.ContainsFunc(e.groups, func(g sequenceGroup) bool { return !g.isEmpty(rows, row) })
 }
 
 func (e *Engine) checkRecord(columns []int, rows column.Batch, row int, kind format.RowKind) string {
@@ -57,7 +65,8 @@ func (e *Engine) checkColumn(c int, rows column.Batch, row int, kind format.RowK
 	skipped := r.lane > 0 && e.groups[r.lane-1].isEmpty(rows, row)
 	retracts := kind.Retracts() && !skipped && !r.isSequence
 	if e.config.Engine == options.PartialUpdate {
-		retracts = retracts && r.lane > 0
+		// A -D that can remove the row either does so or is late, which spares plain members.
+		retracts = retracts && r.lane > 0 && (r.Aggregate != "" || kind != format.Delete || !e.groups[r.lane-1].removes)
 	} else if e.config.RemoveOnDelete && kind == format.Delete {
 		retracts = false
 	}
