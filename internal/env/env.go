@@ -1,0 +1,130 @@
+// Package env holds all that a table takes from the world around it, so that
+// one seed can drive a simulated run.
+package env
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"math/rand/v2"
+	"runtime"
+	"sync/atomic"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/lake/lake/internal/storage"
+)
+
+// Env is the surroundings of one open table.
+type Env struct {
+	Store storage.Store
+	// Branch is the line of history in use; empty is the main one.
+	Branch string
+
+	Now   func() time.Time
+	Sleep func(ctx context.Context, d time.Duration) error
+	// Random returns uniform bits, and is safe for concurrent use.
+	Random func() uint64
+
+	Log     *slog.Logger
+	Metrics Metrics
+
+	// Workers bounds the goroutines that compute, and Requests those that wait
+	// for storage. With both at 1, a call does all its work in a fixed order.
+	Workers, Requests int
+	// TempDir is where buffers spill; empty is the system's.
+	TempDir string
+}
+
+// Metrics hears what a table does.
+type Metrics interface {
+	Committed(ctx context.Context, kind string, took time.Duration, retries int)
+	SortedRuns(ctx context.Context, runs int)
+	Duplicates(ctx context.Context, rows int64)
+}
+
+type noMetrics struct{}
+
+func (noMetrics) Committed(context.Context, string, time.Duration, int) {}
+func (noMetrics) SortedRuns(context.Context, int)                       {}
+func (noMetrics) Duplicates(context.Context, int64)                     {}
+
+// New returns the real world around store.
+func New(store storage.Store) *Env {
+	return &Env{
+		Store: store, Now: time.Now, Sleep: sleep, Random: rand.Uint64,
+		Log: slog.New(slog.DiscardHandler), Metrics: noMetrics{},
+		Workers: runtime.GOMAXPROCS(0), Requests: 32,
+	}
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	timer := time.NewTimer(d)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// Jitter returns a random time between half of d and d.
+func (e *Env) Jitter(d time.Duration) time.Duration {
+	return d/2 + time.Duration(e.Random()%uint64(d/2+1))
+}
+
+// Ahead returns how far a pipeline stage may run before its consumer.
+func (e *Env) Ahead(depth int) int {
+	if e.Workers == 1 {
+		return 0
+	}
+	return depth
+}
+
+// NewID returns a random UUID.
+func (e *Env) NewID() string {
+	return uuid.Must(uuid.NewRandomFromReader(randomBytes{e})).String()
+}
+
+type randomBytes struct{ env *Env }
+
+func (r randomBytes) Read(p []byte) (int, error) {
+	for i := range p {
+		p[i] = byte(r.env.Random())
+	}
+	return len(p), nil
+}
+
+// Names gives out file names that nobody else uses.
+type Names struct {
+	id    string
+	count atomic.Int64
+}
+
+// NewNames starts a series of names.
+func (e *Env) NewNames() *Names { return &Names{id: e.NewID()} }
+
+// Next returns prefix, the series' UUID and a number.
+func (n *Names) Next(prefix string) string {
+	return fmt.Sprintf("%s%s-%d", prefix, n.id, n.count.Add(1)-1)
+}
+
+// Discard deletes files that no snapshot names, even if ctx has ended. A
+// failure only leaves orphans.
+func (e *Env) Discard(ctx context.Context, paths ...string) {
+	if len(paths) == 0 {
+		return
+	}
+	ctx, cancel := Detach(ctx)
+	defer cancel()
+	if err := e.Store.Delete(ctx, paths...); err != nil {
+		e.Log.WarnContext(ctx, "unused files were left behind; lakectl clean removes them", "error", err)
+	}
+}
+
+// Detach returns a context for short work that must be finished once begun.
+func Detach(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(ctx), 2*time.Minute)
+}

@@ -1,0 +1,173 @@
+package manifest
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/lake/lake/internal/binrow"
+	"github.com/lake/lake/internal/column"
+	"github.com/lake/lake/internal/env"
+	"github.com/lake/lake/internal/layout"
+	"github.com/lake/lake/internal/parallel"
+	"github.com/lake/lake/internal/storage"
+)
+
+// Draft collects the files of one snapshot. They are encoded in memory, so that
+// each knows the others' sizes and all can be stored at once.
+type Draft struct {
+	folder *Folder
+	layout *layout.Layout
+	names  *env.Names
+	files  []draftFile
+}
+
+type draftFile struct {
+	name    string
+	data    []byte
+	decoded any
+	records int
+}
+
+// NewDraft starts an empty draft.
+func (f *Folder) NewDraft(l *layout.Layout) *Draft {
+	return &Draft{folder: f, layout: l, names: f.env.NewNames()}
+}
+
+// Manifests adds as many manifests as the entries need.
+func (d *Draft) Manifests(entries []Entry) ([]File, error) {
+	records := make([]entryRecord, len(entries))
+	for i, e := range entries {
+		records[i] = recordOf(e)
+	}
+	var files []File
+	for len(entries) > 0 {
+		name := d.names.Next("manifest-")
+		data, n, err := encode(manifestFormat, name, records, d.layout.Config.ManifestTargetSize)
+		if err != nil {
+			return nil, err
+		}
+		file, err := d.describe(entries[:n])
+		if err != nil {
+			return nil, err
+		}
+		file.Name, file.Size = name, int64(len(data))
+		files = append(files, file)
+		d.files = append(d.files, draftFile{name, data, slices.Clone(entries[:n]), n})
+		entries, records = entries[n:], records[n:]
+	}
+	return files, nil
+}
+
+// List adds a manifest list.
+func (d *Draft) List(files []File) (name string, size int64, err error) {
+	name = d.names.Next("manifest-list-")
+	data, _, err := encode(listFormat, name, files, math.MaxInt64)
+	d.files = append(d.files, draftFile{name, data, files, len(files)})
+	return name, int64(len(data)), err
+}
+
+// Index adds an index manifest, which lists every live index file.
+func (d *Draft) Index(entries []IndexEntry) (name string, err error) {
+	records := make([]indexRecord, len(entries))
+	for i, e := range entries {
+		records[i] = indexRecordOf(e)
+	}
+	name = d.names.Next("index-manifest-")
+	data, _, err := encode(indexFormat, name, records, math.MaxInt64)
+	d.files = append(d.files, draftFile{name, data, entries, len(entries)})
+	return name, err
+}
+
+// Store makes the draft's files durable.
+func (d *Draft) Store(ctx context.Context) error {
+	return parallel.Each(d.folder.env.Requests, len(d.files), func(i int) error {
+		file := d.files[i]
+		if err := storage.WriteNew(ctx, d.folder.env.Store, Dir+file.name, file.data); err != nil {
+			return fmt.Errorf("write %s%s: %w", Dir, file.name, err)
+		}
+		d.folder.cache.Put(file.name, file.decoded, cacheCost(file.records))
+		return nil
+	})
+}
+
+// Discard deletes the files of a draft that no snapshot will name.
+func (d *Draft) Discard(ctx context.Context) {
+	paths := make([]string, len(d.files))
+	for i, file := range d.files {
+		paths[i] = Dir + file.name
+	}
+	d.folder.env.Discard(ctx, paths...)
+}
+
+// describe computes the counts and ranges by which readers skip a manifest.
+func (d *Draft) describe(entries []Entry) (File, error) {
+	file := File{Version: manifestVersion}
+	minBucket, maxBucket, minLevel, maxLevel := int32(math.MaxInt32), int32(math.MinInt32), int32(math.MaxInt32), int32(0)
+	partitions := make([]string, len(entries))
+	for i, e := range entries {
+		if e.Deleted {
+			file.Deleted++
+		} else {
+			file.Added++
+		}
+		partitions[i], file.SchemaID = e.Bucket.Partition, max(file.SchemaID, e.File.SchemaID)
+		minBucket, maxBucket = min(minBucket, e.Bucket.Number), max(maxBucket, e.Bucket.Number)
+		minLevel, maxLevel = min(minLevel, e.File.Level), max(maxLevel, e.File.Level)
+	}
+	file.MinBucket, file.MaxBucket, file.MinLevel, file.MaxLevel = &minBucket, &maxBucket, &minLevel, &maxLevel
+	values, err := d.layout.PartitionValues(partitions...)
+	if err != nil {
+		return File{}, err
+	}
+	stats := make([]column.Stats, len(values))
+	for c, v := range values {
+		stats[c] = boundsOf(v)
+	}
+	file.Partitions = EncodeStats(stats)
+	return file, nil
+}
+
+func boundsOf(v *column.Vector) column.Stats {
+	least, most := 0, 0
+	for i := range v.Len {
+		if !v.IsNull(i) && (v.IsNull(least) || column.Compare(v, i, v, least) < 0) {
+			least = i
+		}
+		if column.Compare(v, i, v, most) > 0 {
+			most = i
+		}
+	}
+	return column.Stats{Min: v.Slice(least, least+1), Max: v.Slice(most, most+1), Nulls: []int64{int64(v.NullCount())}}
+}
+
+// EncodeStats stores the statistics of one zone.
+func EncodeStats(columns []column.Stats) Stats {
+	least, most := make(column.Batch, len(columns)), make(column.Batch, len(columns))
+	counts := make([]*int64, len(columns))
+	for c, stats := range columns {
+		least[c], most[c] = stats.Min, stats.Max
+		if stats.Nulls[0] >= 0 {
+			counts[c] = &stats.Nulls[0]
+		}
+	}
+	return Stats{binrow.Serialize(least, 0), binrow.Serialize(most, 0), &counts}
+}
+
+// AppendTo adds field c of s as one more zone. What is absent or unreadable is
+// unknown, which is always safe.
+func (s Stats) AppendTo(zones *column.Stats, c int) {
+	appendBound := func(v *column.Vector, serialized []byte) {
+		if row, err := binrow.Parse(serialized); err != nil || c < 0 || c >= row.Arity() || row.AppendField(v, c) != nil {
+			v.AppendNulls(1)
+		}
+	}
+	appendBound(zones.Min, s.Min)
+	appendBound(zones.Max, s.Max)
+	count := int64(-1)
+	if counts := deref(s.NullCounts); c >= 0 && c < len(counts) && counts[c] != nil {
+		count = *counts[c]
+	}
+	zones.Nulls = append(zones.Nulls, count)
+}
