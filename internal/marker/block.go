@@ -22,10 +22,10 @@ const errBadBlock = damage("a block of keys is malformed")
 
 // appendEntry appends a key of which suffix follows shared known bytes; before
 // is the previous entry's shared.
-func appendEntry(block []byte, c *code, before, shared int, suffix []byte) []byte {
+func appendEntry(block []byte, e *encoder, before, shared int, suffix []byte) []byte {
 	block = slices.Grow(block, 1+codedRoom(len(suffix)))
 	at := len(block)
-	size := c.encode(block[at+1:cap(block)], suffix)
+	size := e.encode(block[at+1:cap(block)], suffix)
 	block = block[:at+1+size]
 	change := min(uint(shared-before+sharedBias), sharedEscape)
 	block[at] = byte(change<<sizeBits) | byte(min(size, sizeEscape))
@@ -73,6 +73,7 @@ func longEntry(entry []byte, before int) (shared, size, n int) {
 // shares less is past key, so only the others are compared.
 func blockHolds(block []byte, c *code, fenceBytes, matched int, key []byte) (bool, error) {
 	before := fenceBytes
+	word, mask := c.lead(key[matched:])
 	for at, end := 0, len(content(block)); at < end; {
 		shared, size, ok := shortEntry(block[at], before)
 		n := 1
@@ -86,12 +87,14 @@ func blockHolds(block []byte, c *code, fenceBytes, matched int, key []byte) (boo
 		if shared < matched {
 			break
 		}
-		if shared == matched {
+		// One rarely taken branch in place of two that cannot be predicted.
+		if shared-matched|int((binary.LittleEndian.Uint16(block[at:])^word)&mask) == 0 {
 			agree, equal := c.match(block[at:], size, key[matched:])
 			if equal {
 				return true, nil
 			}
 			matched += agree
+			word, mask = c.lead(key[matched:])
 		}
 		at, before = at+size, shared
 	}

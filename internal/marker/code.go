@@ -119,29 +119,53 @@ func (c *code) load(description []byte) error {
 	return nil
 }
 
-// codedRoom is the space that [code.encode] needs for n bytes.
+// encoder is a code laid out for writing: multiplying by scale, which is two to
+// the length, is cheaper than shifting.
+type encoder struct{ word, scale, length [256]uint64 }
+
+func (e *encoder) load(c *code) {
+	for symbol, word := range c {
+		e.word[symbol], e.scale[symbol], e.length[symbol] = uint64(word>>4), 1<<(word&15), uint64(word&15)
+	}
+}
+
+// codedRoom is the space that [encoder.encode] needs for n bytes.
 func codedRoom(n int) int { return n*maxCodeBits/8 + 16 }
 
 // encode codes text into out and returns the bytes used.
-func (c *code) encode(out, text []byte) int {
+func (e *encoder) encode(out, text []byte) int {
 	var pending, used, at uint64
-	for ; len(text) >= 4; text = text[4:] {
-		w0, w1, w2, w3 := uint64(c[text[0]]), uint64(c[text[1]]), uint64(c[text[2]]), uint64(c[text[3]])
-		low, lowBits := w0>>4|w1>>4<<(w0&15), w0&15+w1&15
-		high, highBits := w2>>4|w3>>4<<(w2&15), w2&15+w3&15
-		pending |= (low | high<<(lowBits&63)) << (used & 63)
-		used += lowBits + highBits
+	i := 0
+	for ; i < len(text)-3; i += 4 {
+		b := text[i+3]
+		words, length := e.word[b], e.length[b]
+		b = text[i+2]
+		words, length = words*e.scale[b]+e.word[b], length+e.length[b]
+		b = text[i+1]
+		words, length = words*e.scale[b]+e.word[b], length+e.length[b]
+		b = text[i]
+		words, length = words*e.scale[b]+e.word[b], length+e.length[b]
+		pending |= words << (used & 63)
+		used += length
 		binary.LittleEndian.PutUint64(out[at:at+8], pending)
 		at += used / 8
 		pending >>= used & 56
 		used %= 8
 	}
-	for _, b := range text {
-		pending |= uint64(c[b]>>4) << (used & 63)
-		used += uint64(c[b] & 15)
+	for _, b := range text[i:] {
+		pending |= e.word[b] << (used & 63)
+		used += e.length[b]
 	}
 	binary.LittleEndian.PutUint64(out[at:], pending|^uint64(0)<<(used&63))
 	return int(at + (used+7)/8)
+}
+
+// lead returns the bits with which text starts when coded, and their mask.
+func (c *code) lead(text []byte) (word, mask uint16) {
+	if len(text) == 0 {
+		return 0, 0
+	}
+	return c[text[0]] >> 4, 1<<(c[text[0]]&15) - 1
 }
 
 // match compares text with the string coded in the first size bytes of coded,

@@ -2,6 +2,7 @@ package marker
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"github.com/zeebo/xxh3"
 )
@@ -15,6 +16,9 @@ const (
 // filter is a blocked Bloom filter: a key sets two bits in each of the four
 // words of one cell.
 type filter []byte
+
+// fullFilter admits every hash.
+var fullFilter = filter(slices.Repeat([]byte{0xff}, filterCellBytes))
 
 func hashKey(key []byte) uint64 { return xxh3.Hash(key) }
 
@@ -37,6 +41,22 @@ func (f filter) admits(hash uint64) bool {
 	cell := f.cell(hash)
 	return missingBits(cell[0:8], hash)|missingBits(cell[8:16], hash>>12)|
 		missingBits(cell[16:24], hash>>24)|missingBits(cell[24:32], hash>>36) == 0
+}
+
+// sift sets admitted to the positions of the hashes that f admits. It has no
+// branch to mispredict, so that the cache misses of many keys overlap.
+func (f filter) sift(admitted []int32, hashes []uint64) []int32 {
+	admitted = slices.Grow(admitted[:0], len(hashes))[:len(hashes)]
+	n := 0
+	for i, hash := range hashes {
+		admitted[n] = int32(i)
+		step := 0
+		if f.admits(hash) {
+			step = 1
+		}
+		n += step
+	}
+	return admitted[:n]
 }
 
 func (f filter) cell(hash uint64) *[filterCellBytes]byte {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"sync/atomic"
 	"testing"
 
 	"github.com/google/uuid"
@@ -168,3 +169,32 @@ func (s remoteStore) Open(ctx context.Context, path string, size int64) (storage
 	}
 	return remoteFile{f}, nil
 }
+
+// addIntegers writes n keys: first, first+step, and so on.
+func addIntegers(t testing.TB, w *Writer, first, step uint64, n int) {
+	t.Helper()
+	keys := vector(nil)
+	for i := range n {
+		keys.AppendBytes([]byte(integer(first + uint64(i)*step)))
+		if keys.Len == 10000 || i == n-1 {
+			check(t, w.Add(keys))
+			keys.Len, keys.Data, keys.Offsets = 0, keys.Data[:0], keys.Offsets[:1]
+		}
+	}
+}
+
+// traffic counts the reads of a store.
+type traffic struct{ requests, bytes atomic.Int64 }
+
+func observe(store storage.Store) (storage.Store, *traffic) {
+	seen := new(traffic)
+	return storage.Observe(store, func(r storage.Request) {
+		if r.Op == storage.OpRead {
+			seen.requests.Add(1)
+			seen.bytes.Add(r.Bytes)
+		}
+	}), seen
+}
+
+// take returns the counts since it was last called.
+func (t *traffic) take() (requests, bytes int64) { return t.requests.Swap(0), t.bytes.Swap(0) }

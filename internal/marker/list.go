@@ -34,35 +34,72 @@ func (l *listBuilder) reset() {
 
 // listCursor walks a list. After start it stands before the first entry.
 type listCursor struct {
-	fields
+	list  []byte
 	limit int64 // every part ends at or before it
-	fence []byte
-	part  span
+	bad   bool
+
+	part span
+	// The entry's fence is shared bytes of the one before, then list[suffix:end].
+	shared, suffix, end int
+	fence               []byte // kept only by next
 }
 
 const errBadList = damage("a list of its parts is malformed")
 
 func (c *listCursor) start(list []byte, limit int64) {
-	*c = listCursor{fields: fields{rest: list, bad: len(list) == 0}, limit: limit, fence: c.fence[:0]}
+	*c = listCursor{list: list, bad: len(list) == 0, limit: limit, fence: c.fence[:0]}
 }
+
+func (c *listCursor) fenceBytes() int { return c.shared + c.end - c.suffix }
 
 // next moves to the next entry. It returns false at the end, or with bad set.
 func (c *listCursor) next() bool {
-	if len(c.rest) == 0 {
+	first := c.end == 0
+	if !c.step() {
 		return false
 	}
-	shared := c.number(int64(len(c.fence)))
-	added := c.number(MaxKeyBytes - shared)
-	offset := c.part.end() + c.number(c.limit-c.part.end())
-	size := c.number(min(c.limit-offset, maxPartBytes))
-	suffix := c.bytes(added)
-	if c.bad || size <= checksumBytes {
+	suffix := c.list[c.suffix:c.end]
+	if !first && !follows(suffix, c.fence[c.shared:], 0) {
 		c.bad = true
 		return false
 	}
-	c.fence = append(c.fence[:shared], suffix...)
-	c.part = span{offset, size}
+	c.fence = append(c.fence[:c.shared], suffix...)
 	return true
+}
+
+// step is next without putting the fence together.
+func (c *listCursor) step() bool {
+	rest := c.list[c.end:]
+	if len(rest) == 0 {
+		return false
+	}
+	var shared, added, gap, size, n int64
+	if len(rest) > 4 && rest[0]|rest[1]|rest[2]|rest[4] < 0x80 && rest[3] >= 0x80 { // nearly every block
+		shared, added, gap, size, n = int64(rest[0]), int64(rest[1]), int64(rest[2]), int64(rest[3]&0x7f)|int64(rest[4])<<7, 5
+	} else {
+		f := fields{rest: rest}
+		shared, added, gap, size = f.number(MaxKeyBytes), f.number(MaxKeyBytes), f.number(c.limit), f.number(maxPartBytes)
+		n, c.bad = int64(len(rest)-len(f.rest)), f.bad || shared+added > MaxKeyBytes
+	}
+	if c.bad || shared > int64(c.fenceBytes()) || n+added > int64(len(rest)) || size <= checksumBytes || gap > c.limit-c.part.end()-size {
+		c.bad = true
+		return false
+	}
+	c.part = span{c.part.end() + gap, size}
+	c.shared, c.suffix, c.end = int(shared), c.end+int(n), c.end+int(n+added)
+	return true
+}
+
+// reaches reports whether key is at or above the entry's fence. It has reached
+// the fence before, with which it has matched bytes in common; now is how many
+// it has in common with this one.
+func (c *listCursor) reaches(key []byte, matched int) (now int, ok bool) {
+	if c.shared != matched {
+		return matched, c.shared > matched
+	}
+	suffix, rest := c.list[c.suffix:c.end], key[matched:]
+	n := sharedPrefix(suffix, rest)
+	return matched + n, n == len(suffix) || n < len(rest) && rest[n] > suffix[n]
 }
 
 // head describes a section: a run of blocks with one filter and one code.

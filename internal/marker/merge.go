@@ -22,58 +22,60 @@ func (c *Cache) Merge(ctx context.Context, store storage.Store, inputs []File, p
 	return c.create(ctx, store, path, func(w *Writer) error { return unite(ctx, w, runs) })
 }
 
-// run is an input of a merge, standing at key.
+// run is an input of a merge.
 type run struct {
 	scanner
 	keys *column.Vector
 	row  int
-	key  []byte
 }
 
-func (r *run) advance(ctx context.Context) (more bool, err error) {
+// nextKey returns nil only at the end.
+func (r *run) nextKey(ctx context.Context) ([]byte, error) {
 	if r.row++; r.row >= r.keys.Len {
 		if err := r.next(ctx, r.keys); err != nil || r.keys.Len == 0 {
-			return false, err
+			return nil, err
 		}
 		r.row = 0
 	}
-	r.key = r.keys.Bytes(r.row)
-	return true, nil
+	return r.keys.Bytes(r.row), nil
 }
 
+// unite merges through a tree of losers. An exhausted run has a nil key.
 func unite(ctx context.Context, w *Writer, runs []*run) error {
-	var heap []*run
-	for _, r := range runs {
-		if more, err := r.advance(ctx); err != nil {
-			return err
-		} else if more {
-			heap = append(heap, r)
-		}
+	if len(runs) == 0 {
+		return nil
 	}
-	slices.SortFunc(heap, func(a, b *run) int { return bytes.Compare(a.key, b.key) })
-	for len(heap) > 0 && w.err == nil {
-		w.add(heap[0].key)
-		if more, err := heap[0].advance(ctx); err != nil {
+	heads := make([][]byte, len(runs))
+	beats := func(a, b int) bool {
+		return heads[b] == nil || heads[a] != nil && bytes.Compare(heads[a], heads[b]) < 0
+	}
+	losers, winners := make([]int, len(runs)), make([]int, 2*len(runs))
+	var err error
+	for i, r := range runs {
+		if heads[i], err = r.nextKey(ctx); err != nil {
 			return err
-		} else if !more {
-			heap[0] = heap[len(heap)-1]
-			heap = heap[:len(heap)-1]
 		}
-		siftDown(heap)
+		winners[len(runs)+i] = i
+	}
+	for node := len(runs) - 1; node > 0; node-- {
+		a, b := winners[2*node], winners[2*node+1]
+		if beats(b, a) {
+			a, b = b, a
+		}
+		winners[node], losers[node] = a, b
+	}
+	for winner := winners[1]; heads[winner] != nil && w.err == nil; {
+		w.add(heads[winner])
+		if heads[winner], err = runs[winner].nextKey(ctx); err != nil {
+			return err
+		}
+		for node := (len(runs) + winner) / 2; node > 0; node /= 2 {
+			if rival := losers[node]; beats(rival, winner) {
+				winner, losers[node] = rival, winner
+			}
+		}
 	}
 	return w.err
-}
-
-func siftDown(heap []*run) {
-	for i, child := 0, 1; child < len(heap); i, child = child, 2*child+1 {
-		if child+1 < len(heap) && bytes.Compare(heap[child+1].key, heap[child].key) < 0 {
-			child++
-		}
-		if bytes.Compare(heap[i].key, heap[child].key) <= 0 {
-			return
-		}
-		heap[i], heap[child] = heap[child], heap[i]
-	}
 }
 
 const (

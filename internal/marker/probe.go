@@ -128,6 +128,7 @@ type fileProbe struct {
 	hits   []int32
 
 	code       code
+	admitted   []int32
 	candidates []candidate
 	codes      []byte // the descriptions that searches refer to
 	searches   []search
@@ -136,9 +137,6 @@ type fileProbe struct {
 func probeFile(ctx context.Context, s *source, w *wanted) ([]int32, error) {
 	p := fileProbe{source: s, wanted: w}
 	err := p.run(ctx)
-	if isDamage(err) {
-		s.cache.Forget(s.File) // a restored file must be read afresh
-	}
 	return p.hits, s.explain(err)
 }
 

@@ -1,7 +1,6 @@
 package marker
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"slices"
@@ -33,11 +32,13 @@ func (p *fileProbe) sift(v visit, part []byte) error {
 	if err != nil {
 		return err
 	}
-	from, unfiltered := len(p.candidates), p.cache.unfiltered
-	for i, hash := range p.wanted.hashes[v.from:v.to] {
-		if h.filter.admits(hash) || unfiltered {
-			p.candidates = append(p.candidates, candidate{row: p.wanted.rows[v.from+i]})
-		}
+	if p.cache.unfiltered {
+		h.filter = fullFilter
+	}
+	from := len(p.candidates)
+	p.admitted = h.filter.sift(p.admitted, p.wanted.hashes[v.from:v.to])
+	for _, i := range p.admitted {
+		p.candidates = append(p.candidates, candidate{row: p.wanted.rows[v.from+int(i)]})
 	}
 	admitted := p.candidates[from:]
 	if len(admitted) == 0 {
@@ -60,22 +61,25 @@ func (p *fileProbe) sift(v visit, part []byte) error {
 
 // locate finds the block of each candidate.
 func (p *fileProbe) locate(candidates []candidate, h head) error {
-	p.list.start(h.blocks, h.body.end())
-	var current candidate
-	more := p.list.next()
-	if !more || p.list.part.offset != h.body.offset {
+	list := &p.list
+	list.start(h.blocks, h.body.end())
+	if !list.step() || list.part.offset != h.body.offset {
 		return errBadList
 	}
+	previous := list.list[list.suffix:list.end]
+	block, fenceBytes, matched := list.part, len(previous), len(previous)
+	more := list.step()
 	for i := range candidates {
 		key := p.wanted.keys.Bytes(int(candidates[i].row))
-		if i > 0 {
-			current.matched = min(current.matched, int32(sharedPrefix(key, p.wanted.keys.Bytes(int(current.row)))))
+		matched = sharedPrefix(key, previous[:matched])
+		for ; more; more = list.step() {
+			now, ok := list.reaches(key, matched)
+			if !ok {
+				break
+			}
+			block, fenceBytes, matched = list.part, list.fenceBytes(), now
 		}
-		for ; more && (current.block.size == 0 || bytes.Compare(p.list.fence, key) <= 0); more = p.list.next() {
-			current = candidate{0, int32(len(p.list.fence)), int32(sharedPrefix(key, p.list.fence)), p.list.part}
-		}
-		current.row = candidates[i].row
-		candidates[i] = current
+		candidates[i], previous = candidate{candidates[i].row, int32(fenceBytes), int32(matched), block}, key
 	}
 	if p.list.bad {
 		return errBadList

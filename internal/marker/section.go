@@ -22,9 +22,10 @@ type sectionBuilder struct {
 	fence      []byte // of the last block
 	blockBytes int
 
-	body   []byte
-	list   listBuilder
-	filter filter
+	encoder encoder
+	body    []byte
+	list    listBuilder
+	filter  filter
 }
 
 type pendingEntry struct{ shared, suffixEnd int32 }
@@ -71,6 +72,7 @@ func (s *sectionBuilder) finish(offset int64) (body, fence, encodedHead []byte, 
 	if err := c.load(description); err != nil {
 		return nil, nil, nil, err
 	}
+	s.encoder.load(&c)
 	s.list.reset()
 	body, fence = s.body[:0], s.fence
 	entries, suffixStart, fenceStart := s.entries, int32(0), 0
@@ -78,7 +80,7 @@ func (s *sectionBuilder) finish(offset int64) (body, fence, encodedHead []byte, 
 		fence = append(fence[:block.fenceShared], s.fences[fenceStart:block.fenceEnd]...)
 		start, before := len(body), len(fence)
 		for _, e := range entries[:block.keys] {
-			body = appendEntry(body, &c, before, int(e.shared), s.suffixes[suffixStart:e.suffixEnd])
+			body = appendEntry(body, &s.encoder, before, int(e.shared), s.suffixes[suffixStart:e.suffixEnd])
 			before, suffixStart = int(e.shared), e.suffixEnd
 		}
 		body = seal(body, start, offset+int64(start))

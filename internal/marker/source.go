@@ -57,6 +57,7 @@ func (s *source) explain(err error) error {
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return errs.Corrupt("marker file %s is shorter than its %d bytes: %s", s.Path, s.Size, advice)
 	case isDamage(err):
+		s.cache.Forget(s.File) // once restored, it must be read afresh
 		return errs.Corrupt("marker file %s is damaged: %v; %s", s.Path, err, advice)
 	}
 	return err
