@@ -1,0 +1,245 @@
+package parquetfile
+
+import (
+	"context"
+	"fmt"
+	"iter"
+
+	"github.com/lake/lake/format"
+	"github.com/lake/lake/internal/column"
+	"github.com/lake/lake/internal/errs"
+	"github.com/lake/lake/internal/parallel"
+	"github.com/lake/lake/internal/parquetfile/meta"
+)
+
+const (
+	defaultBatchRows  = 8 << 10
+	defaultBatchBytes = 2 << 20
+	maxBatchBytes     = 64 << 20 // even when the caller asks for more rows
+)
+
+// RowRange is the rows from From up to, but not including, To.
+type RowRange struct{ From, To int64 }
+
+// ReadOptions choose what [File.Read] returns.
+type ReadOptions struct {
+	// Fields are found by name, as are the members of a ROW.
+	Fields []format.Field
+	// Ranges are sorted and disjoint. Nil means every row.
+	Ranges []RowRange
+	// Workers is how many goroutines decode, the caller's among them.
+	Workers int
+	// BatchRows is the most rows in a batch. With 0 it depends on their width.
+	BatchRows int
+}
+
+// groupPlan is the part of a read that falls in one row group.
+type groupPlan struct {
+	*meta.RowGroup
+	ranges    []RowRange // within the group
+	rows      int64      // in the ranges
+	batchRows int64
+}
+
+// Read yields the chosen rows in order. Each batch is the caller's own, to keep or recycle.
+func (f *File) Read(ctx context.Context, opts ReadOptions) iter.Seq2[column.Batch, error] {
+	return parallel.Sequence(func(emit func(column.Batch) bool) error {
+		plan, err := f.planGroups(opts.Ranges)
+		if err != nil {
+			return err
+		}
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		columns, fetcher, err := f.prepare(ctx, plan, opts)
+		if err != nil || len(columns) == 0 {
+			return f.explain(err)
+		}
+		if len(plan) == 1 && plan[0].rows*int64(len(columns)) < minParallelValues && opts.Ranges == nil {
+			opts.Workers = 1
+		}
+		s := startScan(ctx, columns, opts.Workers)
+		defer func() {
+			cancel()
+			s.stop()
+			fetcher.wait()
+		}()
+		for {
+			batch, err := s.next()
+			if err != nil || batch == nil || !emit(batch) {
+				return err
+			}
+		}
+	})
+}
+
+func (f *File) planGroups(ranges []RowRange) (plan []groupPlan, err error) {
+	if ranges == nil {
+		ranges = []RowRange{{0, f.rows}}
+	}
+	var base int64
+	for _, r := range ranges {
+		if r.From < base || r.To < r.From || r.To > f.rows {
+			return nil, fmt.Errorf("rows %d to %d are out of order, or beyond the %d of %s", r.From, r.To, f.rows, f.name)
+		}
+		base = r.To
+	}
+	base = 0
+	for i := range f.footer.Groups {
+		g := groupPlan{RowGroup: &f.footer.Groups[i]}
+		for ; len(ranges) > 0; ranges = ranges[1:] {
+			if part := (RowRange{max(ranges[0].From-base, 0), min(ranges[0].To-base, g.Rows)}); part.From < part.To {
+				g.ranges, g.rows = append(g.ranges, part), g.rows+part.To-part.From
+			}
+			if ranges[0].To > base+g.Rows {
+				break
+			}
+		}
+		if base += g.Rows; g.rows > 0 {
+			plan = append(plan, g)
+		}
+	}
+	return plan, nil
+}
+
+// prepare makes a reader for each field, and for a remote file starts to fetch.
+func (f *File) prepare(ctx context.Context, plan []groupPlan, opts ReadOptions) (columns []*columnReader, fetcher *prefetcher, err error) {
+	bound, err := bindFields(f.columns, opts.Fields, nil)
+	if err != nil || len(plan) == 0 {
+		return nil, nil, err
+	}
+	var leaves []*binding
+	for _, b := range bound {
+		c := &columnReader{file: f, root: b, leaves: b.appendLeaves(nil), plan: plan}
+		columns, leaves = append(columns, c), append(leaves, c.leaves...)
+	}
+	var partial []chunkRef
+	for i := range plan {
+		g := &plan[i]
+		g.batchRows = batchRows(g.RowGroup, leaves, opts.BatchRows)
+		for _, leaf := range leaves {
+			if g.rows < g.Rows {
+				partial = append(partial, chunkRef{&g.Chunks[leaf.node.leaf], g.Rows})
+			}
+		}
+	}
+	if err := f.loadLocations(ctx, partial); err != nil {
+		return nil, nil, err
+	}
+	for _, leaf := range leaves {
+		leaf.reader = newLeafReader(leaf.node, f.readAt)
+	}
+	if f.source.Remote() {
+		fetcher = f.prefetch(ctx, plan, leaves)
+	}
+	return columns, fetcher, nil
+}
+
+func batchRows(g *meta.RowGroup, leaves []*binding, asked int) int64 {
+	size := 1.0
+	for _, leaf := range leaves {
+		c := &g.Chunks[leaf.node.leaf]
+		size += float64(c.Values) * float64(max(column.Width(leaf.typ), leaf.node.width(), 4))
+		if leaf.node.width() == 0 {
+			size += float64(max(c.ByteArrayBytes, c.Uncompressed, 0))
+		}
+	}
+	rows, budget := float64(defaultBatchRows), float64(max(defaultBatchBytes, minPageBytes*len(leaves)))
+	if asked > 0 {
+		rows, budget = float64(asked), maxBatchBytes
+	}
+	return int64(max(1, min(rows, budget*float64(g.Rows)/size)))
+}
+
+// spansOf returns the runs of a leaf's pages that a group's ranges need.
+func (f *File) spansOf(g *groupPlan, leaf *node) (spans []span) {
+	chunk := &g.Chunks[leaf.leaf]
+	whole, pages := chunk.Extent(), f.pagesOf(chunk)
+	if pages == nil || g.rows == g.Rows {
+		return []span{{whole, RowRange{0, g.Rows}}}
+	}
+	if pages[0].Offset > whole.Offset {
+		spans = append(spans, span{Extent: meta.Extent{Offset: whole.Offset, Length: pages[0].Offset - whole.Offset}})
+	}
+	ranges := g.ranges
+	for i, page := range pages {
+		rows := RowRange{page.FirstRow, pageEnd(pages, i, g.Rows)}
+		for len(ranges) > 0 && ranges[0].To <= rows.From {
+			ranges = ranges[1:]
+		}
+		if len(ranges) == 0 || ranges[0].From >= rows.To || rows.From == rows.To {
+			continue
+		}
+		if n := len(spans); n > 0 && spans[n-1].To == rows.From {
+			spans[n-1].Length, spans[n-1].To = page.End()-spans[n-1].Offset, rows.To
+		} else {
+			spans = append(spans, span{page.Extent, rows})
+		}
+	}
+	return spans
+}
+
+// columnReader makes one field's vector of each batch.
+type columnReader struct {
+	file   *File
+	root   *binding
+	leaves []*binding
+	plan   []groupPlan // not yet begun
+
+	// Of the row group at hand:
+	ranges          []RowRange
+	row             int64 // rows before it are done
+	left, batchRows int64
+}
+
+// next returns nil after the last batch.
+func (c *columnReader) next(ctx context.Context) (v *column.Vector, err error) {
+	defer errs.RecoverCorrupt(&err, c.file.name)
+	if c.left == 0 {
+		if len(c.plan) == 0 {
+			return nil, nil
+		}
+		c.startGroup(&c.plan[0])
+		c.plan = c.plan[1:]
+	}
+	if v, err = c.read(ctx, min(c.left, c.batchRows)); err != nil {
+		return nil, c.file.explain(fmt.Errorf("column %q: %w", c.root.node.Name, err))
+	}
+	return v, nil
+}
+
+func (c *columnReader) startGroup(g *groupPlan) {
+	c.ranges, c.row, c.left, c.batchRows = g.ranges, 0, g.rows, g.batchRows
+	for _, leaf := range c.leaves {
+		leaf.reader.startChunk(g.Chunks[leaf.node.leaf].Codec, c.file.spansOf(g, leaf.node))
+	}
+}
+
+func (c *columnReader) read(ctx context.Context, rows int64) (*column.Vector, error) {
+	for _, leaf := range c.leaves {
+		leaf.reader.startBatch(int(rows))
+	}
+	for wanted := rows; wanted > 0; {
+		from := max(c.row, c.ranges[0].From)
+		c.row = min(c.ranges[0].To, from+wanted)
+		for _, leaf := range c.leaves {
+			if err := leaf.reader.read(ctx, RowRange{from, c.row}); err != nil {
+				return nil, err
+			}
+		}
+		if wanted -= c.row - from; c.row == c.ranges[0].To {
+			c.ranges = c.ranges[1:]
+		}
+	}
+	c.left -= rows
+	v, err := c.root.assemble(0, 0)
+	if err == nil && int64(v.Len) != rows {
+		err = errLevels
+	}
+	return v, err
+}
+
+func (c *columnReader) free() {
+	for _, leaf := range c.leaves {
+		leaf.reader.free()
+	}
+}
