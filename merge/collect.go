@@ -1,10 +1,6 @@
 package merge
 
-import (
-	"slices"
-
-	"github.com/lake/lake/internal/column"
-)
+import "github.com/lake/lake/internal/column"
 
 // collect concatenates arrays.
 type collect struct {
@@ -20,9 +16,6 @@ func startCollect(r *rule, v *column.Vector) accumulator {
 	c := &collect{newCollection(v, v.Children), r.Distinct, column.IsBinary(element) || !element.Atomic()}
 	c.merge, c.remove = c.concatenate, c.removeEach
 	c.ordered = r.IgnoreRetract // Paimon swaps the operands only then
-	if column.IsBinary(element) && !r.Distinct {
-		c.remove = c.removeNulls // Paimon finds no two such values equal
-	}
 	return c
 }
 
@@ -59,8 +52,4 @@ func (c *collect) removeEach(gone []int32) {
 		}
 	}
 	c.at = kept
-}
-
-func (c *collect) removeNulls(gone []int32) {
-	c.removeEach(slices.DeleteFunc(gone, func(element int32) bool { return !c.in.Children[0].IsNull(int(element)) }))
 }

@@ -11,7 +11,7 @@ import (
 // sequenceGroup is a partial-update sequence group, bound to a projection.
 type sequenceGroup struct {
 	sequence []int // the ordering columns
-	removes  bool  // a -D that is not older removes the whole row
+	removes  bool  // a record that is not late decides whether the row exists
 }
 
 // Requires returns the further columns that must be read for the given ones, and

@@ -91,16 +91,15 @@ func (p *partialPlanner) planKey(kinds []format.RowKind, from, to int32) (format
 	}
 	var added, removed bool
 	for i := from; i < to; i++ {
-		removed = false
 		switch {
 		case !kinds[i].Retracts():
-			added = true
+			added, removed = true, removed && !p.decidesRow(i)
 			p.lanes[0][i] = add
 			p.applyToGroups(i, add)
 		case p.config.IgnoreDelete:
 		case !p.config.RemoveOnDelete && len(p.config.SequenceGroups) == 0:
 			return 0, errs.Rejected(partialCannotRetract)
-		case kinds[i] == format.Delete && p.removesRow(i):
+		case kinds[i] == format.Delete && p.decidesRow(i):
 			removed = true
 			p.seedRow(i)
 		default:
@@ -135,7 +134,8 @@ func (p *partialPlanner) applyToGroups(i int32, action step) {
 	}
 }
 
-func (p *partialPlanner) removesRow(i int32) bool {
+// decidesRow reports whether record i may remove the row, or bring it back.
+func (p *partialPlanner) decidesRow(i int32) bool {
 	for g := range p.groups {
 		if p.groups[g].removes && !p.groups[g].isEmpty(p.rows, int(i)) && !p.isLate(g, i) {
 			return true
