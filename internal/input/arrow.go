@@ -1,0 +1,213 @@
+package input
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/ipc"
+	"github.com/apache/arrow/go/v17/arrow/memory"
+
+	"github.com/lake/lake/format"
+	"github.com/lake/lake/internal/arrowconv"
+	"github.com/lake/lake/internal/column"
+	"github.com/lake/lake/internal/errs"
+	"github.com/lake/lake/internal/input/stream"
+	"github.com/lake/lake/internal/parallel"
+)
+
+const (
+	maxArrowBuffer   = 2 << 30
+	maxArrowMetadata = 64 << 20
+	arrowChunkRows   = 1 << 16
+)
+
+func (c *content) openArrow(ctx context.Context) (*typedInput, error) {
+	if err := awaitBytes(ctx, c.feed, len(arrowFileMagic)); err != nil {
+		return nil, err
+	}
+	open := c.arrowStream
+	if head := c.feed.Window(); c.spool != nil || len(head) >= len(arrowFileMagic) && string(head[:len(arrowFileMagic)]) == arrowFileMagic {
+		open = c.arrowFile
+	}
+	var (
+		schema *arrow.Schema
+		start  recordsOpener
+	)
+	if err := guardArrow(func() (err error) { schema, start, err = open(ctx); return err }); err != nil {
+		return nil, err
+	}
+	in := &typedInput{untyped: map[int]error{}, rows: -1}
+	for i, f := range schema.Fields() {
+		t, err := arrowconv.TypeOf(f.Type)
+		if in.fields = append(in.fields, format.Field{Name: f.Name, Type: t}); err != nil {
+			in.untyped[i] = err
+		}
+	}
+	in.read = func(ctx context.Context, fields []int, workers int) iter.Seq2[column.Batch, error] {
+		return parallel.Sequence(func(emit func(column.Batch) bool) error { return readArrow(ctx, start, fields, emit) })
+	}
+	return in, nil
+}
+
+// recordsOpener returns a function that gives each record, and then io.EOF.
+type recordsOpener func() (next func() (arrow.Record, error), err error)
+
+func readArrow(ctx context.Context, start recordsOpener, fields []int, emit func(column.Batch) bool) error {
+	var next func() (arrow.Record, error)
+	err := guardArrow(func() (err error) { next, err = start(); return err })
+	for err == nil {
+		batch := make(column.Batch, len(fields))
+		err = guardArrow(func() error {
+			record, err := next()
+			for i := 0; err == nil && i < len(fields); i++ {
+				if batch[i], err = arrowconv.FromArray(record.Column(fields[i])); err == nil && batch[i].Len != int(record.NumRows()) {
+					err = errors.New("a column and its batch differ in length")
+				}
+			}
+			return err
+		})
+		if err == io.EOF { //nolint:errorlint // wrapped, it means a message cut short
+			return nil
+		}
+		for from := 0; err == nil && from < batch.Len(); from += arrowChunkRows {
+			if !emit(batch.Slice(from, min(from+arrowChunkRows, batch.Len()))) {
+				return nil
+			}
+			err = ctx.Err()
+		}
+	}
+	return err
+}
+
+// guardArrow turns what the library makes of bad bytes, panics included, into a refusal.
+func guardArrow(decode func() error) (err error) {
+	defer func() {
+		if r := recover(); r != nil {
+			err = fmt.Errorf("%v", r)
+		}
+		if err != nil && err != io.EOF && !errors.Is(err, context.Canceled) && !errors.Is(err, errs.ErrUnsupported) { //nolint:errorlint // as in readArrow
+			err = stream.ContentError(fmt.Sprintf("it is not Arrow IPC, or is damaged or cut short: %v", err))
+		}
+	}()
+	return decode()
+}
+
+func (c *content) arrowFile(ctx context.Context) (*arrow.Schema, recordsOpener, error) {
+	file, err := c.seekable(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	r, err := ipc.NewFileReader(io.NewSectionReader(readerAt{ctx, file}, 0, file.Size()), ipc.WithAllocator(boundedAllocator{}))
+	if err != nil {
+		return nil, nil, err
+	}
+	done := 0
+	next := func() (arrow.Record, error) {
+		if done == r.NumRecords() {
+			return nil, io.EOF
+		}
+		if done++; c.file != nil {
+			c.read.Store(c.source.Size / int64(r.NumRecords()) * int64(done))
+		}
+		return r.RecordAt(done - 1)
+	}
+	return r.Schema(), func() (func() (arrow.Record, error), error) { return next, nil }, nil
+}
+
+// arrowStream reads the schema without taking it from the feed.
+func (c *content) arrowStream(ctx context.Context) (*arrow.Schema, recordsOpener, error) {
+	if more, err := awaitMessage(ctx, c.feed); err != nil {
+		return nil, nil, err
+	} else if !more {
+		return nil, nil, errors.New("it is empty")
+	}
+	head, err := ipc.NewReader(c.feed.Prefix(len(c.feed.Window())).Reader(ctx), ipc.WithAllocator(boundedAllocator{}))
+	if err != nil {
+		return nil, nil, err
+	}
+	return head.Schema(), func() (func() (arrow.Record, error), error) {
+		messages := ipc.NewMessageReader(c.feed.Reader(ctx), ipc.WithAllocator(boundedAllocator{}))
+		r, err := ipc.NewReaderFromMessageReader(checkedMessages{messages, func() (bool, error) { return awaitMessage(ctx, c.feed) }},
+			ipc.WithAllocator(boundedAllocator{}))
+		return func() (arrow.Record, error) {
+			if r.Next() {
+				r.Record().Retain() // its memory is left to the garbage collector
+				return r.Record(), nil
+			} else if r.Err() != nil {
+				return nil, r.Err()
+			}
+			return nil, io.EOF
+		}, err
+	}, nil
+}
+
+// checkedMessages tells the end of a stream from a cut in it, which the library does not.
+type checkedMessages struct {
+	ipc.MessageReader
+	await func() (bool, error)
+}
+
+func (m checkedMessages) Message() (*ipc.Message, error) {
+	if more, err := m.await(); err != nil {
+		return nil, err
+	} else if !more {
+		return nil, io.EOF
+	}
+	message, err := m.MessageReader.Message()
+	if errors.Is(err, io.EOF) {
+		return nil, io.ErrUnexpectedEOF
+	}
+	return message, err
+}
+
+// awaitMessage reads the next message's metadata into the window, having checked its size.
+func awaitMessage(ctx context.Context, feed *stream.Feed) (more bool, err error) {
+	const prefix = 8 // a marker and a length
+	if err := awaitBytes(ctx, feed, prefix); err != nil || len(feed.Window()) == 0 {
+		return false, err
+	}
+	head := feed.Window()
+	if len(head) < prefix || string(head[:4]) != "\xff\xff\xff\xff" {
+		return false, errors.New("a message does not begin with its marker")
+	}
+	switch size := binary.LittleEndian.Uint32(head[4:]); {
+	case size > maxArrowMetadata:
+		return false, fmt.Errorf("a message's metadata is over the limit of %d MiB", maxArrowMetadata>>20)
+	case size > 0:
+		return true, awaitBytes(ctx, feed, prefix+int(size))
+	}
+	if err := awaitBytes(ctx, feed, prefix+1); err != nil || len(feed.Window()) == prefix {
+		return false, err
+	}
+	return false, errors.New("more follows the end of the stream; give each stream as a file of its own")
+}
+
+func awaitBytes(ctx context.Context, feed *stream.Feed, n int) (err error) {
+	for err == nil && len(feed.Window()) < n && !feed.Ended() {
+		err = feed.Fill(ctx, n, 0)
+	}
+	return err
+}
+
+// boundedAllocator refuses absurd sizes in the only way an allocator can.
+type boundedAllocator struct{}
+
+func (boundedAllocator) Allocate(size int) []byte {
+	if size < 0 || int64(size) > maxArrowBuffer {
+		panic(fmt.Sprintf("a buffer of %d bytes is over the limit of %d GiB", size, maxArrowBuffer>>30))
+	}
+	return memory.NewGoAllocator().Allocate(size)
+}
+
+func (a boundedAllocator) Reallocate(size int, old []byte) []byte {
+	grown := a.Allocate(size)
+	copy(grown, old)
+	return grown
+}
+
+func (boundedAllocator) Free([]byte) {}

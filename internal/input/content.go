@@ -1,0 +1,212 @@
+package input
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"strings"
+	"sync/atomic"
+
+	"github.com/lake/lake/internal/errs"
+	"github.com/lake/lake/internal/input/stream"
+	"github.com/lake/lake/internal/parallel"
+	"github.com/lake/lake/internal/storage"
+)
+
+// content is an open source: decompressed and, if it is text, in UTF-8.
+type content struct {
+	source *Source
+	format Format // "" for text whose first bytes must tell
+	feed   *stream.Feed
+	// file is what the feed reads, if it can be read at any offset instead.
+	file  storage.File
+	spool *spool
+	// sampled tells that inference saw only the first part of a pipe.
+	sampled bool
+
+	read     atomic.Int64 // bytes of the source
+	reported int64
+}
+
+var formatsByExtension = map[string]Format{
+	".csv": CSV, ".psv": CSV, ".tsv": TSV, ".tab": TSV, ".json": JSON, ".jsonl": JSONLines, ".ndjson": JSONLines,
+	".parquet": Parquet, ".parq": Parquet, ".pq": Parquet, ".arrow": Arrow, ".arrows": Arrow, ".feather": Arrow, ".ipc": Arrow,
+}
+
+func formatByName(name string) Format {
+	name = strings.ToLower(name)
+	for _, suffix := range []string{".gz", ".zst", ".zstd"} {
+		name = strings.TrimSuffix(name, suffix)
+	}
+	return formatsByExtension[path.Ext(name)]
+}
+
+const arrowFileMagic = "ARROW1\x00\x00"
+
+var formatsByMagic = map[string]Format{"PAR1\x15": Parquet, arrowFileMagic: Arrow, "\xff\xff\xff\xff": Arrow}
+
+var foreignByMagic = map[string]string{
+	"PK\x03\x04":       "a zip archive or an Excel workbook: unpack it, or save the sheet as CSV",
+	"\xd0\xcf\x11\xe0": "an Excel workbook: save the sheet as CSV",
+	"BZh91AY&SY":       "compressed with bzip2: pipe it through bzcat",
+	"\xfd7zXZ\x00":     "compressed with xz: pipe it through xzcat",
+	"\x04\x22\x4d\x18": "compressed with lz4: pipe it through lz4cat",
+	"Obj\x01":          "an Avro file: convert it to Parquet",
+	"PARE\x15":         "an encrypted Parquet file: decrypt it",
+	"%PDF-":            "a PDF document: export the data as CSV",
+}
+
+func (s *Source) open(ctx context.Context, set *settings) (*content, error) {
+	if s.file == nil {
+		return s.openPipe(ctx, set)
+	}
+	file, err := s.file(ctx)
+	if err != nil {
+		return nil, err
+	}
+	c := &content{source: s}
+	var raw io.Reader = io.NewSectionReader(readerAt{ctx, file}, 0, s.Size)
+	if file.Remote() {
+		raw = bufio.NewReaderSize(raw, int(min(s.Size, 8<<20)))
+	}
+	r, release, err := c.unwrap(raw, set)
+	if release == nil {
+		c.file, release = file, func() {}
+	}
+	c.feed = stream.NewFeed(r, func() { release(); _ = file.Close() })
+	if err != nil {
+		c.close()
+		return nil, err
+	}
+	return c, nil
+}
+
+func (s *Source) openPipe(ctx context.Context, set *settings) (*content, error) {
+	c, open := s.held, s.pipe
+	if s.held, s.pipe = nil, nil; c != nil {
+		return c, nil
+	} else if open == nil {
+		return nil, errors.New("a pipe can be read only once")
+	}
+	c = &content{source: s}
+	opened := make(chan error)
+	go func() { // both the opening and the first read may block for ever
+		err := parallel.Guard(func() error {
+			raw, err := open()
+			if err != nil {
+				return err
+			}
+			r, release, err := c.unwrap(raw, set)
+			end := func() {
+				if _ = raw.Close(); release != nil {
+					release()
+				}
+			}
+			if err != nil {
+				end()
+				return err
+			}
+			c.feed = stream.NewLiveFeed(r, end)
+			return nil
+		})
+		select {
+		case opened <- err:
+		case <-ctx.Done():
+			if err == nil {
+				c.close()
+			}
+		}
+	}()
+	select {
+	case err := <-opened:
+		return c, err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+// unwrap decompresses and decodes raw, and sets the format. Release is as
+// [stream.Decompress] returns it.
+func (c *content) unwrap(raw io.Reader, set *settings) (r io.Reader, release func(), err error) {
+	plain, release, err := stream.Decompress(counter{raw, &c.read})
+	if err != nil {
+		return nil, nil, err
+	}
+	for magic, what := range foreignByMagic {
+		if stream.HasPrefix(plain, magic) {
+			return nil, release, stream.ContentError("it is " + what)
+		}
+	}
+	if c.format = set.Format; c.format == "" {
+		c.format = formatByName(c.source.Name)
+	}
+	for magic, format := range formatsByMagic {
+		if !stream.HasPrefix(plain, magic) {
+			continue
+		}
+		if c.format = format; set.Format != "" && set.Format != format {
+			return nil, release, stream.ContentError(fmt.Sprintf("its format is %s, not %s: drop --format", format, set.Format))
+		}
+	}
+	if c.isColumnar() {
+		return plain, release, nil
+	}
+	r, err = stream.Decode(plain, set.Encoding)
+	return r, release, err
+}
+
+func (c *content) isColumnar() bool { return c.format == Parquet || c.format == Arrow }
+
+func (c *content) close() {
+	c.feed.Close()
+	if c.spool != nil {
+		c.spool.remove()
+	}
+}
+
+// report tells the caller of the bytes read since the last report.
+func (c *content) report(set *settings) {
+	if read := c.read.Load(); set.Progress != nil && read > c.reported {
+		set.Progress(read - c.reported)
+		c.reported = read
+	}
+}
+
+// explain names the source in an error that does not yet.
+func (s *Source) explain(err error) error {
+	var fault stream.ContentError
+	switch {
+	case errors.As(err, &fault):
+		return errs.Rejected("%s: %v", s.Name, fault)
+	case err == nil || errors.Is(err, context.Canceled) || strings.Contains(err.Error(), s.Name) || errors.Is(err, errs.ErrRejected):
+		return err
+	}
+	return fmt.Errorf("%s: %w", s.Name, err)
+}
+
+type counter struct {
+	r    io.Reader
+	read *atomic.Int64
+}
+
+func (c counter) Read(p []byte) (int, error) {
+	n, err := c.r.Read(p)
+	c.read.Add(int64(n))
+	return n, err
+}
+
+// readerAt adapts a stored file to a section reader, which stays within its size.
+type readerAt struct {
+	ctx  context.Context //nolint:containedctx // lives for one read of the source
+	file storage.File
+}
+
+func (r readerAt) ReadAt(p []byte, offset int64) (int, error) {
+	if err := r.file.ReadAt(r.ctx, p, offset); err != nil {
+		return 0, err
+	}
+	return len(p), nil
+}

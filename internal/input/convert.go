@@ -1,0 +1,247 @@
+package input
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/lake/lake/format"
+	"github.com/lake/lake/internal/column"
+	"github.com/lake/lake/internal/input/csvscan"
+	"github.com/lake/lake/internal/input/spelling"
+	"github.com/lake/lake/internal/valuetext"
+)
+
+// converter reads text as values of one column, or of one part of a nested
+// column. Workers share it.
+type converter struct {
+	id   int
+	t    format.Type // nullable
+	set  *settings
+	from *survey
+
+	required bool         // a member or element that is NOT NULL
+	members  []*converter // of a ROW, or an ARRAY's element
+	names    *nameIndex   // of a ROW
+}
+
+// workspace is one worker's scratch memory.
+type workspace struct{ unquoted, digits, canonical []byte }
+
+// newConverters returns a converter whose members are the columns, and all converters by id.
+func newConverters(to *destination) (root *converter, all []*converter) {
+	var build func(t format.Type, depth int) *converter
+	build = func(t format.Type, depth int) *converter {
+		c := &converter{id: len(all), t: t.OrNull(), set: to.settings, required: depth > 1 && !t.Nullable()}
+		all = append(all, c)
+		if t.Kind() == format.KindRow {
+			c.names = indexNames(namesOf(t.Fields()))
+		}
+		if t.Kind() == format.KindRow || t.Kind() == format.KindArray {
+			for _, member := range t.Fields() {
+				c.members = append(c.members, build(member.Type, depth+1))
+			}
+		}
+		return c
+	}
+	root = build(format.Row(to.fields...), 0)
+	return root, all
+}
+
+func isInteger(t format.Type) bool {
+	return t.Kind() >= format.KindTinyInt && t.Kind() <= format.KindBigInt
+}
+
+func isNumeric(t format.Type) bool {
+	return t.Kind() >= format.KindTinyInt && t.Kind() <= format.KindDecimal
+}
+
+func isTemporal(t format.Type) bool {
+	return t.Kind() >= format.KindDate && t.Kind() <= format.KindTimestampLTZ
+}
+
+// plainCells converts cells[at], cells[at+step] and so on for as long as they
+// are in the commonest form, and returns where it stopped. The text is valid UTF-8.
+func (c *converter) plainCells(v *column.Vector, text []byte, cells []csvscan.Cell, at, step int) int {
+	switch {
+	case len(c.set.NullTexts) > 0:
+	case c.t.Kind() == format.KindVarChar:
+		for ; at < len(cells); at += step {
+			cell := cells[at]
+			if size := int(cell.End - cell.Start); size == 0 || size > c.t.Length() || cell.Escaped {
+				break
+			}
+			v.AppendBytes(text[cell.Start:cell.End])
+		}
+	case c.t.Kind() == format.KindBigInt:
+		for ; at < len(cells); at += step {
+			n, ok := shortInteger(text[cells[at].Start:cells[at].End], 18)
+			if !ok {
+				break
+			}
+			column.AppendFixed(v, n)
+		}
+	case c.t.Kind() == format.KindInt:
+		for ; at < len(cells); at += step {
+			n, ok := shortInteger(text[cells[at].Start:cells[at].End], 9)
+			if !ok {
+				break
+			}
+			column.AppendFixed(v, int32(n))
+		}
+	}
+	return at
+}
+
+func shortInteger(text []byte, maxDigits int) (n int64, ok bool) {
+	for _, b := range text {
+		if b-'0' > 9 {
+			return 0, false
+		}
+		n = n*10 + int64(b-'0')
+	}
+	return n, len(text) > 0 && len(text) <= maxDigits
+}
+
+func (c *converter) cell(v *column.Vector, text []byte, cell csvscan.Cell, work *workspace) error {
+	if cell.Empty() {
+		v.AppendNulls(1)
+		return nil
+	}
+	return c.text(v, cell.Value(text, &work.unquoted), work)
+}
+
+// text appends the value that text spells, or fails and leaves v as it was.
+func (c *converter) text(v *column.Vector, text []byte, work *workspace) error {
+	if c.set.isNullText(text) {
+		v.AppendNulls(1)
+		return nil
+	}
+	if column.IsText(c.t) || column.IsBinary(c.t) {
+		return valuetext.Parse(v, text)
+	}
+	text = spelling.Trim(text)
+	switch {
+	case spelling.Missing(text):
+		v.AppendNulls(1)
+		return nil
+	case isNumeric(c.t):
+		return c.number(v, text, work)
+	case isTemporal(c.t):
+		return c.moment(v, text, work)
+	case c.t.Kind() == format.KindBoolean:
+		if value, _, ok := spelling.Boolean(text); ok {
+			v.AppendValue(value)
+			return nil
+		}
+	}
+	return valuetext.Parse(v, text)
+}
+
+func (c *converter) number(v *column.Vector, text []byte, work *workspace) error {
+	mark := c.set.mark
+	either := len(text) > 4 && text[len(text)-4]|2 == '.' && spelling.EitherMark(text) // '.' and ',' differ in one bit
+	if either && mark == 0 {
+		if mark = c.from.mark(c, text[len(text)-4] == '.'); mark == 0 {
+			return ambiguity(fmt.Sprintf("the %c in %q may mark decimals or thousands, and the file does not settle it: "+
+				"give --decimal-mark point or --decimal-mark comma", text[len(text)-4], text))
+		}
+	}
+	reason := valuetext.ErrForm
+	if mark != spelling.Comma || bytes.IndexByte(text, '.') < 0 {
+		if reason = valuetext.ParseAtomic(v, text); reason == nil {
+			return nil
+		}
+	}
+	var n spelling.Number
+	switch special := spelling.NonFinite(text); {
+	case special == "NaN" && c.t.Kind() != format.KindFloat && c.t.Kind() != format.KindDouble:
+		v.AppendNulls(1)
+		return nil
+	case special != "":
+		work.canonical = append(work.canonical[:0], special...)
+	case mark != spelling.Comma && n.Parse(text, spelling.Point, &work.digits):
+		work.canonical = n.Append(work.canonical[:0])
+	case mark != spelling.Point && n.Parse(text, spelling.Comma, &work.digits):
+		if mark == 0 && c.from.mark(c, false) != spelling.Comma {
+			return fmt.Errorf("%q has a decimal comma, unlike other numbers of the file: correct it, or give --decimal-mark", text)
+		}
+		work.canonical = n.Append(work.canonical[:0])
+	case mark != 0 && n.Parse(text, mark.Other(), &work.digits):
+		return fmt.Errorf("%q is not a number if %q marks decimals: correct it, or change --decimal-mark", text, byte(mark))
+	default:
+		return valuetext.Explain(reason, text, c.t)
+	}
+	return c.explain(valuetext.ParseAtomic(v, work.canonical), text)
+}
+
+func (c *converter) explain(reason error, text []byte) error {
+	if reason == nil {
+		return nil
+	}
+	return valuetext.Explain(reason, text, c.t)
+}
+
+func (c *converter) moment(v *column.Vector, text []byte, work *workspace) error {
+	reason := valuetext.ParseAtomic(v, text)
+	if !errors.Is(reason, valuetext.ErrForm) {
+		return c.explain(reason, text)
+	}
+	var m spelling.Moment
+	if !m.Parse(text, c.set.order) {
+		return c.otherMoment(v, text, work)
+	}
+	if m.Ambiguous && c.set.order == 0 {
+		order := c.from.order(c)
+		if order == 0 {
+			return ambiguity(fmt.Sprintf("%q may have the day or the month first, and the file does not settle it: give --date-order dmy or --date-order mdy", text))
+		}
+		m.Parse(text, order)
+	}
+	layout := time.RFC3339Nano
+	if m.HasDate == (c.t.Kind() == format.KindTime) {
+		return c.explain(reason, text)
+	} else if !m.HasDate {
+		layout = "15:04:05.999999999"
+	}
+	work.canonical = m.Time().AppendFormat(work.canonical[:0], layout)
+	return c.explain(valuetext.ParseAtomic(v, work.canonical), text)
+}
+
+// otherMoment reads a count since 1970, or says why text is no date or time.
+func (c *converter) otherMoment(v *column.Vector, text []byte, work *workspace) error {
+	var (
+		m spelling.Moment
+		n spelling.Number
+	)
+	switch {
+	case spelling.NonFinite(text) == "NaN":
+		v.AppendNulls(1)
+		return nil
+	case m.Parse(text, 0):
+		return fmt.Errorf("%q has its day and month in the other order: correct it, or change --date-order", text)
+	case !n.Parse(text, spelling.Point, &work.digits):
+		return c.explain(valuetext.ErrForm, text)
+	case c.set.epochUnit == 0:
+		return fmt.Errorf("%s is a number, which as a %s could count in any unit: write it as ISO 8601, or, if it counts from 1970, give --epoch-unit s, ms, us or ns",
+			valuetext.Excerpt(text), c.t.Kind())
+	}
+	count, err := valuetext.ParseInt(text, 64)
+	if err == nil {
+		work.canonical = appendEpoch(work.canonical[:0], count, c.set.epochUnit, c.t.Kind() == format.KindTime)
+		err = valuetext.ParseAtomic(v, work.canonical)
+	}
+	return c.explain(err, text)
+}
+
+// appendEpoch writes a count of units since 1970, or since midnight, in ISO 8601.
+func appendEpoch(dst []byte, count int64, unit time.Duration, clock bool) []byte {
+	perSecond := int64(time.Second / unit)
+	seconds := min(max(count/perSecond, -1e15), 1e15) // beyond any type's range, yet within time.Time's
+	moment := time.Unix(seconds, count%perSecond*int64(unit)).UTC()
+	if clock && count >= 0 && seconds < 24*60*60 {
+		return moment.AppendFormat(dst, "15:04:05.999999999")
+	}
+	return moment.AppendFormat(dst, time.RFC3339Nano)
+}

@@ -1,0 +1,172 @@
+// Package csvscan splits delimited text into records and cells without copying.
+//
+// It follows RFC 4180, and beyond it takes any line end and a quote inside an
+// unquoted cell. Unlike encoding/csv it keeps a quoted CRLF, and tells "" from
+// an empty cell.
+package csvscan
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math/bits"
+)
+
+// Dialect says how cells are separated.
+type Dialect struct {
+	Delimiter byte
+	// Padded drops spaces around cells.
+	Padded bool
+}
+
+// Cell locates a value, without its enclosing quotes.
+type Cell struct {
+	Start, End int32
+	Quoted     bool
+	Escaped    bool // holds doubled quotes
+}
+
+// Empty reports whether the cell holds nothing, not even quotes.
+func (c Cell) Empty() bool { return c.Start == c.End && !c.Quoted }
+
+// Value returns the cell's value in text, using scratch if it must be unescaped.
+func (c Cell) Value(text []byte, scratch *[]byte) []byte {
+	if c.Escaped {
+		return unescape(text[c.Start:c.End], scratch)
+	}
+	return text[c.Start:c.End]
+}
+
+func unescape(value []byte, scratch *[]byte) []byte {
+	out := (*scratch)[:0]
+	for {
+		i := bytes.IndexByte(value, '"')
+		if i < 0 {
+			*scratch = append(out, value...)
+			return *scratch
+		}
+		out, value = append(out, value[:i+1]...), value[i+2:]
+	}
+}
+
+// Fault is what is wrong with a record.
+type Fault string
+
+// The faults.
+const (
+	Unclosed   Fault = `a quote is never closed: write a quote inside a quoted value twice ("")`
+	AfterQuote Fault = `text follows a closing quote: write a quote inside a quoted value twice ("")`
+	TooWide    Fault = "the row is over the limit of 10000 columns: check --delimiter"
+)
+
+// MaxCells is the width of the widest record.
+const MaxCells = 10000
+
+// Record appends the cells of the record at text[at:], and returns where the
+// next one starts. A blank line is one empty cell.
+func (d Dialect) Record(cells []Cell, text []byte, at int) (_ []Cell, next int, fault Fault) {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	delimiters, limit := ones*uint64(d.Delimiter), len(cells)+MaxCells
+	for {
+		for d.Padded && at < len(text) && text[at] == ' ' {
+			at++
+		}
+		cell := Cell{Start: int32(at)}
+		if at < len(text) && text[at] == '"' {
+			end, escaped := closingQuote(text, at+1)
+			if end < 0 {
+				return cells, len(text), Unclosed
+			}
+			cell, at = Cell{int32(at + 1), int32(end), true, escaped}, end+1
+		}
+		from := at
+		for ; at+8 <= len(text); at += 8 {
+			word := binary.LittleEndian.Uint64(text[at:])
+			a, b, c := word^delimiters, word^(ones*'\n'), word^(ones*'\r')
+			if found := ((a-ones)&^a | (b-ones)&^b | (c-ones)&^c) & highs; found != 0 {
+				at += bits.TrailingZeros64(found) >> 3
+				break
+			}
+		}
+		for at < len(text) && !d.endsCell(text[at]) {
+			at++
+		}
+		if !cell.Quoted {
+			cell.End = int32(at)
+			for d.Padded && cell.End > cell.Start && text[cell.End-1] == ' ' {
+				cell.End--
+			}
+		} else if at > from && len(bytes.TrimLeft(text[from:at], " ")) > 0 {
+			fault = AfterQuote
+		}
+		if len(cells) < limit {
+			cells = append(cells, cell)
+		} else {
+			fault = TooWide
+		}
+		switch {
+		case at == len(text):
+			return cells, at, fault
+		case text[at] == d.Delimiter:
+			at++
+		case text[at] == '\r' && at+1 < len(text) && text[at+1] == '\n':
+			return cells, at + 2, fault
+		default:
+			return cells, at + 1, fault
+		}
+	}
+}
+
+func (d Dialect) endsCell(b byte) bool { return b == d.Delimiter || b == '\n' || b == '\r' }
+
+// closingQuote finds the end of the quoted value at text[at:], or returns -1.
+func closingQuote(text []byte, at int) (end int, escaped bool) {
+	for {
+		i := bytes.IndexByte(text[at:], '"')
+		if i < 0 {
+			return -1, escaped
+		}
+		if at += i + 1; at == len(text) || text[at] != '"' {
+			return at - 1, escaped
+		}
+		at, escaped = at+1, true
+	}
+}
+
+// Cut returns the length of the whole records with which text begins. It visits
+// only the quotes, so it is much faster than [Dialect.Record].
+func (d Dialect) Cut(text []byte) int {
+	// The last line end outside quotes is nearly always near the end, so the
+	// first try looks for line ends only there.
+	if n := d.cutAfter(text, len(text)-4096); n > 0 || len(text) <= 4096 {
+		return n
+	}
+	return d.cutAfter(text, 0)
+}
+
+func (d Dialect) cutAfter(text []byte, floor int) (cut int) {
+	for at := 0; ; {
+		quote := len(text)
+		if i := bytes.IndexByte(text[at:], '"'); i >= 0 {
+			quote = at + i
+		}
+		for i := quote; i > max(at, floor); i-- {
+			if text[i-1] == '\n' || text[i-1] == '\r' {
+				cut = i
+				break
+			}
+		}
+		if quote == len(text) {
+			return cut
+		}
+		start := quote
+		for d.Padded && start > 0 && text[start-1] == ' ' {
+			start--
+		}
+		if start == 0 || d.endsCell(text[start-1]) {
+			if quote, _ = closingQuote(text, quote+1); quote < 0 {
+				return cut
+			}
+		}
+		at = quote + 1
+	}
+}

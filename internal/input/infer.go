@@ -1,0 +1,244 @@
+package input
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lake/lake/format"
+	"github.com/lake/lake/internal/errs"
+	"github.com/lake/lake/internal/input/spelling"
+	"github.com/lake/lake/internal/input/stream"
+	"github.com/lake/lake/internal/suggest"
+)
+
+// Inference reads at most this much of a pipe, and waits this long after its first row.
+const (
+	pipeSample   = 32 << 20
+	pipePatience = time.Second
+)
+
+// Infer returns nullable columns that hold the sources' values without loss, in
+// order of first appearance, except where overrides gives a column's type. It
+// reads all of a file, and of a pipe a first part that [Read] yields again.
+func Infer(ctx context.Context, sources []*Source, opts Options, overrides map[string]format.Type) ([]format.Field, error) {
+	set, err := opts.settings()
+	if err != nil {
+		return nil, err
+	}
+	in := inference{set, overrides, indexNames(slices.Sorted(maps.Keys(overrides)))}
+	var all profile
+	for _, source := range sources {
+		p, err := in.profile(ctx, source)
+		if err != nil {
+			return nil, source.explain(err)
+		}
+		adoptNames(p, &all)
+		if err := all.merge(p); err != nil {
+			return nil, errs.Rejected("%s: %v", source.Name, err)
+		}
+	}
+	fields := in.fields(&all)
+	if len(fields) == 0 {
+		return nil, errs.Rejected("the input is empty, so it shows no columns: declare them with lakectl create")
+	}
+	names := indexNames(namesOf(fields))
+	for _, name := range in.overridden.names {
+		if names.find(name) < 0 {
+			return nil, errs.Rejected("--type names %q, which the input lacks%s", name, suggest.Hint(name, names.names))
+		}
+	}
+	return fields, nil
+}
+
+type inference struct {
+	*settings
+	overrides  map[string]format.Type
+	overridden *nameIndex
+}
+
+func (in inference) override(name string) (format.Type, bool) {
+	if i := in.overridden.find(name); i >= 0 {
+		return in.overrides[in.overridden.names[i]], true
+	}
+	return format.Type{}, false
+}
+
+func (in inference) fields(p *profile) []format.Field {
+	var fields []format.Field
+	kind := noField
+	if in.KindColumn != "" {
+		kind = indexNames(p.memberNames()).find(in.KindColumn)
+	}
+	for i, member := range p.members {
+		t, ok := in.override(member.name)
+		if !ok {
+			t = member.inferType()
+		}
+		if i != kind {
+			fields = append(fields, format.Field{Name: member.name, Type: t})
+		}
+	}
+	return fields
+}
+
+func (p *profile) memberNames() []string {
+	names := make([]string, len(p.members))
+	for i, member := range p.members {
+		names[i] = member.name
+	}
+	return names
+}
+
+// adoptNames spells a file's columns as earlier files did.
+func adoptNames(file, earlier *profile) {
+	known := indexNames(earlier.memberNames())
+	for _, member := range file.members {
+		if i := known.find(member.name); i >= 0 && file.byName[known.names[i]] == nil {
+			member.name, file.byName[known.names[i]] = known.names[i], member
+		}
+	}
+}
+
+func (in inference) profile(ctx context.Context, source *Source) (p *profile, err error) {
+	c, err := source.open(ctx, in.settings)
+	if err != nil {
+		return nil, err
+	}
+	defer func() {
+		if source.file == nil && err == nil {
+			source.held = c
+		} else {
+			c.close()
+		}
+	}()
+	if c.isColumnar() {
+		return c.profileColumnar(ctx, in.IgnoreUnknown)
+	}
+	t, err := c.openText(ctx, in.settings, nil)
+	if err != nil {
+		return nil, err
+	}
+	feed := c.feed
+	if source.file == nil {
+		if feed, err = t.samplePipe(ctx); err != nil {
+			return nil, err
+		}
+	}
+	p, end, err := t.scan(ctx, feed, false)
+	if err != nil {
+		return nil, err
+	}
+	if err := in.checkRows(t, p, end); err != nil {
+		return nil, err
+	}
+	return p, in.settleConventions(ctx, t, p)
+}
+
+// samplePipe waits for a first record, and a little for more.
+func (t *textInput) samplePipe(ctx context.Context) (*stream.Feed, error) {
+	err := t.await(ctx, func(head []byte) bool {
+		return slices.ContainsFunc(head[t.skip:][:t.syntax.cut(head[t.skip:])], func(b byte) bool { return b > ' ' && b != '[' })
+	})
+	if err == nil {
+		err = t.feed.TopUp(ctx, pipeSample, pipePatience)
+	}
+	t.sampled = !t.feed.Ended()
+	return t.feed.Prefix(len(t.feed.Window())), err
+}
+
+// checkRows refuses rows of a spreadsheet that would pass for data and turn columns into text.
+func (in inference) checkRows(t *textInput, p *profile, end ending) error {
+	s, ok := t.syntax.(*csvSyntax)
+	if !ok {
+		if t.sampled {
+			return nil
+		}
+		return end.check()
+	}
+	seen := map[string]int{}
+	for i, name := range s.names {
+		if name = strings.TrimSpace(name); seen[name] > 0 {
+			return stream.ContentError(fmt.Sprintf("columns %d and %d are both named %q: rename one", seen[name], i+1, name))
+		}
+		seen[name] = i + 1
+	}
+	s.addColumns(p)
+	if end.totals != nil && !t.sampled {
+		if _, meant := in.override(end.totals.Column); !meant {
+			return end.totals
+		}
+	}
+	if s.unitsColumn >= 0 && !in.NoHeader {
+		name := strings.TrimSpace(s.names[s.unitsColumn])
+		if _, meant := in.override(name); !meant {
+			return &BadRow{Position: Position{File: t.source.Name, Line: t.line}, Column: name,
+				Reason: "the first row looks like units or a second header, not data: remove it, or keep it by giving this column's type with --type"}
+		}
+	}
+	return nil
+}
+
+// settleConventions chooses each column's decimal mark. If anything stays
+// ambiguous it reads the input as [Read] would, for the place of the first such value.
+func (in inference) settleConventions(ctx context.Context, t *textInput, root *profile) error {
+	var columns []*profile
+	for _, member := range root.members {
+		if _, given := in.override(member.name); !given {
+			member.walk(func(p *profile) { columns = append(columns, p) })
+		}
+	}
+	var file evidence
+	for _, p := range columns {
+		if p.kinds&^isNonFinite == isNumber && p.evidence&provesComma != 0 && p.byComma.inferType(false).Kind() == format.KindVarChar ||
+			p.kinds&isText != 0 || p.kinds&isNumber != 0 && p.kinds&^(isNumber|isNonFinite) != 0 {
+			p.evidence &^= provesComma | eitherOrder | eitherMark | provesDayFirst | provesMonthFirst
+			if p.kinds&isText != 0 {
+				p.evidence = 0
+			}
+		}
+		file |= p.evidence
+	}
+	doubt := false
+	for _, p := range columns {
+		mark := in.mark
+		if mark == 0 {
+			mark = p.evidence.mark(file)
+			doubt = doubt || mark == 0 && (p.evidence&eitherMark != 0 || p.evidence&likelyPoint != 0 && t.delimiter() == ';')
+			if p.evidence&provesComma != 0 && t.delimiter() == ',' {
+				return stream.ContentError(fmt.Sprintf("column %q holds values such as 1,5, which may be numbers or lists: give --decimal-mark comma, or --type %s=STRING", p.name, p.name))
+			}
+		}
+		if mark == spelling.Comma {
+			p.byPoint = p.byComma
+		}
+		doubt = doubt || in.order == 0 && p.evidence&eitherOrder != 0 && p.evidence.order(file) == 0
+	}
+	if !doubt {
+		return nil
+	}
+	return in.rehearse(ctx, t, in.fields(root))
+}
+
+// rehearse reads the input only for an error that no reject file would settle.
+func (in inference) rehearse(ctx context.Context, t *textInput, fields []format.Field) error {
+	quiet := *in.settings
+	quiet.Progress, quiet.Reject, quiet.EmptyRows = nil, func(*BadRow) error { return nil }, "skip"
+	discard := func(Chunk) bool { return true }
+	if t.source.file != nil {
+		for _, err := range Read(ctx, t.source, fields, quiet.Options) {
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	to, err := newDestination(fields, &quiet)
+	if err != nil {
+		return err
+	}
+	return t.read(ctx, t.feed.Prefix(len(t.feed.Window())), to, discard)
+}

@@ -1,0 +1,146 @@
+// Package input turns files into column batches. It knows nothing of tables but
+// their columns, and prints nothing.
+//
+// [Expand] turns arguments into sources. [Infer] proposes columns for them, and
+// [Read] yields one source's rows in a table's types, in order. Text is cut into
+// blocks of whole records, which are parsed on all cores in constant memory.
+//
+// Input is read as people save it, but nothing is guessed: a value with two
+// meanings is settled by the rest of its file, or refused with an error that
+// names the lakectl flag for it. Faults of the input match errs.ErrRejected.
+package input
+
+import (
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lake/lake/internal/errs"
+	"github.com/lake/lake/internal/input/spelling"
+)
+
+// Format is a kind of input. The zero value means that name and content tell.
+type Format string
+
+// The formats. JSON and JSONLines both take an array, or objects one after another.
+const (
+	CSV       Format = "csv"
+	TSV       Format = "tsv"
+	JSON      Format = "json"
+	JSONLines Format = "jsonl"
+	Parquet   Format = "parquet"
+	Arrow     Format = "arrow"
+	Debezium  Format = "debezium-json"
+)
+
+// Formats lists the values of --format.
+var Formats = []Format{CSV, TSV, JSON, JSONLines, Parquet, Arrow, Debezium}
+
+// Options says how to read. Settings hold their flag's text as the user typed
+// it, and the zero value leaves the matter to the input.
+type Options struct {
+	Format        Format   // --format
+	Delimiter     string   // --delimiter: one ASCII character, or its name
+	Encoding      string   // --encoding
+	SkipRows      int      // --skip-rows: lines above the header
+	Header        bool     // --header: the first row holds names, whatever it looks like
+	NoHeader      bool     // --no-header: cells are in the order of the table's columns
+	EmptyRows     string   // --empty-rows: skip or keep rows of bare separators
+	DateOrder     string   // --date-order: dmy or mdy
+	DecimalMark   string   // --decimal-mark: point or comma
+	EpochUnit     string   // --epoch-unit: s, ms, us or ns, for times given as numbers
+	NullTexts     []string // --null: texts that mean NULL, even in a text column
+	IgnoreUnknown bool     // --ignore-unknown-columns
+	KindColumn    string   // --kind-column
+
+	DebeziumDecimals    string // --debezium-decimals: string or precise, for events without a schema
+	DebeziumPlaceholder string // --debezium-placeholder: the connector's, if not the default
+	Target              Target
+
+	// Workers bounds the goroutines that parse. Zero means one for each core.
+	Workers int
+	// Reject, if set, is given each bad row, in order, and reading goes on unless it fails.
+	Reject func(*BadRow) error
+	// Progress is told how many more bytes of a source's Size were read.
+	Progress func(bytes int64)
+
+	blockSize int // zero but in tests
+}
+
+// Target is what turning Debezium events into rows needs to know of the table.
+type Target struct {
+	// Key is the primary key. An update that changes it deletes the old row.
+	Key []string
+	// Sequence names the sequence fields, without which a delete would be ignored.
+	Sequence []string
+	// Retract asks for a -U row before each +U, as the aggregation engine needs.
+	Retract bool
+	// NullKeeps tells that a null leaves a value as it was, as under partial-update.
+	NullKeeps bool
+}
+
+// settings are checked options.
+type settings struct {
+	Options
+	delimiter byte
+	order     spelling.Order
+	mark      spelling.Mark
+	epochUnit time.Duration
+}
+
+var (
+	delimiterNames = map[string]byte{"comma": ',', "semicolon": ';', "tab": '\t', `\t`: '\t', "bar": '|', "pipe": '|', "space": ' '}
+	dateOrders     = map[string]spelling.Order{"": 0, "dmy": spelling.DayFirst, "mdy": spelling.MonthFirst}
+	decimalMarks   = map[string]spelling.Mark{"": 0, "point": spelling.Point, ".": spelling.Point, "comma": spelling.Comma, ",": spelling.Comma}
+	epochUnits     = map[string]time.Duration{"": 0, "s": time.Second, "ms": time.Millisecond, "us": time.Microsecond, "ns": time.Nanosecond}
+)
+
+// Check reports a setting that is not valid, so that a caller can do so before any work.
+func (o Options) Check() error {
+	_, err := o.settings()
+	return err
+}
+
+func (o Options) settings() (*settings, error) {
+	s := &settings{Options: o, delimiter: delimiterNames[o.Delimiter]}
+	if len(o.Delimiter) == 1 && !strings.Contains("\"\r\n", o.Delimiter) {
+		s.delimiter = o.Delimiter[0]
+	}
+	var orderOK, markOK, unitOK bool
+	s.order, orderOK = dateOrders[strings.ToLower(o.DateOrder)]
+	s.mark, markOK = decimalMarks[o.DecimalMark]
+	s.epochUnit, unitOK = epochUnits[o.EpochUnit]
+	for _, setting := range []struct {
+		ok                 bool
+		flag, value, takes string
+	}{
+		{o.Format == "" || slices.Contains(Formats, o.Format), "format", string(o.Format), "csv, tsv, json, jsonl, parquet, arrow or debezium-json"},
+		{o.Delimiter == "" || s.delimiter != 0, "delimiter", o.Delimiter, "one ASCII character, or comma, semicolon, tab, bar or space"},
+		{slices.Contains([]string{"", "skip", "keep"}, o.EmptyRows), "empty-rows", o.EmptyRows, "skip or keep"},
+		{orderOK, "date-order", o.DateOrder, "dmy or mdy"},
+		{markOK, "decimal-mark", o.DecimalMark, "point or comma"},
+		{unitOK, "epoch-unit", o.EpochUnit, "s, ms, us or ns"},
+		{slices.Contains([]string{"", "string", "precise"}, o.DebeziumDecimals), "debezium-decimals", o.DebeziumDecimals, "string or precise"},
+	} {
+		if !setting.ok {
+			return nil, errs.Rejected("--%s takes %s, not %q", setting.flag, setting.takes, setting.value)
+		}
+	}
+	switch {
+	case o.SkipRows < 0:
+		return nil, errs.Rejected("--skip-rows takes a count of lines, not %d", o.SkipRows)
+	case o.Header && o.NoHeader:
+		return nil, errs.Rejected("give --header or --no-header, not both")
+	case o.KindColumn != "" && o.Format == Debezium:
+		return nil, errs.Rejected("Debezium events carry their own kinds: drop --kind-column")
+	}
+	if s.Workers <= 0 {
+		s.Workers = runtime.GOMAXPROCS(0)
+	}
+	return s, nil
+}
+
+func (s *settings) isNullText(text []byte) bool {
+	return len(s.NullTexts) > 0 && slices.Contains(s.NullTexts, string(text))
+}
