@@ -201,7 +201,10 @@ func TestALongFileIsStreamed(t *testing.T) {
 	file := writeBatch(t, fields, want)
 	columntest.Equal(t, mustRead(t, file, fields), want)
 	watched := &watchedFile{File: storage.BytesFile(file), size: int64(len(file))}
-	for range avrofile.Read(t.Context(), watched, "data.avro", fields) {
+	for _, err := range avrofile.Read(t.Context(), watched, "data.avro", fields) {
+		if err != nil {
+			t.Fatal(err)
+		}
 		break
 	}
 	if watched.reached > watched.size/2 {
