@@ -206,7 +206,7 @@ func (w window) strings(v *column.Vector) {
 }
 
 func (w window) views(v *column.Vector) {
-	type view struct{ size, prefix, buffer, start int32 }
+	type view struct{ size, _, buffer, start int32 }
 	const inline = 12
 	views := slotsOf[view](w, w.n)
 	v.Offsets = make([]int32, w.n+1)

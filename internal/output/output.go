@@ -51,9 +51,11 @@ func New(w io.Writer, name string, fields []format.Field, opts Options) (Writer,
 		return newCSV(w, fields, opts, dialect{separator: '\t', newline: "\n"}), nil
 	case "jsonl", "json":
 		return newJSON(w, fields, opts, name == "json"), nil
+	case "parquet":
+		return newParquet(w, fields)
 	case "arrow":
 		return newArrow(w, fields), nil
 	default:
-		return nil, errs.Rejected("%q is not an output format%s; the formats are %s", name, suggest.Hint(name, Formats), strings.Join(Formats, ", "))
+		return nil, errs.Rejected("%q is not an output format (%s)%s", name, strings.Join(Formats, ", "), suggest.Hint(name, Formats))
 	}
 }

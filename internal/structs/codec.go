@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"slices"
 	"unsafe"
 
 	"github.com/lake/lake/format"
@@ -210,16 +209,11 @@ func mapCodec(goType reflect.Type, t format.Type) (codec, error) {
 // moveInKeyOrder makes one value of v from the children of entries, which it
 // empties. Sorting makes equal maps equal values, whatever order Go gave.
 func moveInKeyOrder(v, entries *column.Vector) error {
-	keys := entries.Children[0]
-	order := make([]int, 0, 16)
-	for j := range keys.Len {
-		order = append(order, j)
+	order, err := valuetext.KeyOrder(entries.Children[0])
+	if err != nil {
+		return err
 	}
-	slices.SortFunc(order, func(a, b int) int { return column.Compare(keys, a, keys, b) })
-	for n, j := range order {
-		if n > 0 && column.Compare(keys, order[n-1], keys, j) == 0 {
-			return fmt.Errorf("two keys are the same %s", keys.Type.OrNull())
-		}
+	for _, j := range order {
 		for c, child := range v.Children {
 			child.AppendRange(entries.Children[c], j, j+1)
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 	"math/bits"
+	"slices"
 	"strconv"
 	"unsafe"
 
@@ -187,7 +188,7 @@ func AppendDecimal(dst []byte, n decimal128.Num, scale int) []byte {
 
 // appendPadded adds the last width digits of n.
 func appendPadded(dst []byte, n uint64, width int) []byte {
-	dst = append(dst, make([]byte, width)...)
+	dst = slices.Grow(dst, width)[:len(dst)+width]
 	for i := len(dst) - 1; i >= len(dst)-width; i-- {
 		dst[i], n = byte('0'+n%10), n/10
 	}

@@ -117,6 +117,8 @@ func (r *jsonReader) nested(v *column.Vector) error {
 	}
 	if err == nil && v.Type.Kind() == format.KindRow {
 		err = fillMissing(v)
+	} else if err == nil && v.Type.Kind() != format.KindArray {
+		err = checkDistinct(v.Children[0], int(v.Offsets[v.Len]))
 	}
 	if err == nil {
 		v.EndNested()
@@ -151,6 +153,32 @@ func (r *jsonReader) entry(v *column.Vector, n int) error {
 		return fmt.Errorf("member %q: %w", members[n].Name, err)
 	}
 	return nil
+}
+
+// checkDistinct finds keys that are spelled differently but equal, such as 1 and
+// 01. The decoder has refused equal spellings.
+func checkDistinct(keys *column.Vector, first int) error {
+	if column.IsText(keys.Type) {
+		return nil
+	}
+	_, err := KeyOrder(keys.Slice(first, keys.Len))
+	return err
+}
+
+// KeyOrder returns the rows of one map's keys from least to greatest, and
+// refuses a key that occurs twice.
+func KeyOrder(keys *column.Vector) ([]int, error) {
+	order := make([]int, keys.Len)
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortFunc(order, func(a, b int) int { return column.Compare(keys, a, keys, b) })
+	for n := 1; n < len(order); n++ {
+		if column.Compare(keys, order[n-1], keys, order[n]) == 0 {
+			return nil, errs.Rejected("the key %s is given twice", AppendJSON(nil, keys, order[n]))
+		}
+	}
+	return order, nil
 }
 
 func fillMissing(row *column.Vector) error {

@@ -1,0 +1,42 @@
+package output_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/lake/lake/format"
+	"github.com/lake/lake/internal/column"
+	"github.com/lake/lake/internal/column/columntest"
+	"github.com/lake/lake/internal/input"
+	"github.com/lake/lake/internal/output"
+)
+
+func readsBack(t *testing.T, fields []format.Field, want column.Batch, opts input.Options) {
+	t.Helper()
+	for _, name := range []string{"csv", "tsv", "jsonl", "json", "arrow", "parquet"} {
+		t.Run(name, func(t *testing.T) {
+			sources, err := input.Expand(t.Context(), []string{"-"}, strings.NewReader(printed(t, name, fields, output.Options{}, want)))
+			must(t, err)
+			got := column.NewBatch(fields)
+			for chunk, err := range input.Read(t.Context(), sources[0], fields, opts) {
+				must(t, err)
+				got.Append(chunk.Columns)
+			}
+			columntest.Equal(t, got, want)
+		})
+	}
+}
+
+func TestInputReadsBackEveryType(t *testing.T) {
+	readsBack(t, everyType, randomRows(300), input.Options{})
+}
+
+func TestInputReadsBackOneColumnOfAwkwardText(t *testing.T) {
+	fields, batch := texts(nil, "", "NA", "null", " a ", nil, "a\r\nb", `"`, "a;b", "#", "=1", "c0", "\x00", "\uFEFF", nil)
+	readsBack(t, fields, batch, input.Options{})
+}
+
+func TestInputReadsBackRowsOfNullsWhenToldToKeepThem(t *testing.T) {
+	fields := columntest.Fields(format.Int(), format.String())
+	readsBack(t, fields, columntest.Batch(fields, []any{nil, nil}, []any{1, "a"}, []any{nil, nil}), input.Options{EmptyRows: "keep"})
+}
