@@ -177,15 +177,15 @@ func (s *Schema) takeKeyOption(option string, key *[]string) error {
 
 func (s *Schema) addDefaultOptions() {
 	setIfAbsent := func(key, value string) {
-		if _, ok := s.Options[key]; !ok {
+		if !s.has(key) {
 			s.Options[key] = value
 		}
 	}
-	if key := s.DeduplicationKey(); key != nil {
-		setIfAbsent(options.BucketKey, strings.Join(without(key, s.PartitionKeys), ","))
+	if key := without(s.DeduplicationKey(), s.PartitionKeys); len(key) > 0 {
+		setIfAbsent(options.BucketKey, strings.Join(key, ","))
 		setIfAbsent(options.CommitCallbacks, options.GuardClass)
 	}
-	if _, hashed := s.Options[options.BucketKey]; s.crossPartition() || len(s.PrimaryKey) == 0 && !hashed {
+	if s.crossPartition() || len(s.PrimaryKey) == 0 && !s.has(options.BucketKey) {
 		setIfAbsent(options.Bucket, "-1")
 	}
 	setIfAbsent(options.Bucket, "1")

@@ -59,7 +59,7 @@ type nestedJSON struct {
 }
 
 // MarshalJSON returns the content of a schema file.
-func (s *Schema) MarshalJSON() ([]byte, error) {
+func (s Schema) MarshalJSON() ([]byte, error) {
 	stored := schemaJSON{
 		Version: schemaVersion, ID: &s.ID, HighestFieldID: &s.HighestFieldID,
 		Fields:        append([]Field{}, s.Fields...),

@@ -51,17 +51,18 @@ var queryOptions = []string{
 }
 
 func (s *Schema) checkOptions(p *problems) {
+	p.add(s.checkKeyList("the primary key", s.PrimaryKey), s.checkKeyList("the partition key", s.PartitionKeys),
+		s.checkKeyList(options.DedupKey, s.DeduplicationKey()))
 	for _, key := range slices.Sorted(maps.Keys(s.Options)) {
 		p.add(s.checkOption(key, s.Options[key]))
 	}
-	p.add(s.checkKeyList("the primary key", s.PrimaryKey), s.checkKeyList("the partition key", s.PartitionKeys))
 	config, err := options.Parse(s.Options, len(s.PrimaryKey) > 0)
 	if err != nil {
 		p.add(err)
 		return
 	}
 	s.checkPartitions(p, config)
-	_, isLog := s.Options[options.DedupKey]
+	isLog := s.has(options.DedupKey)
 	switch {
 	case isLog:
 		s.checkDedupLog(p, config)
@@ -90,7 +91,7 @@ func (s *Schema) checkOption(key, value string) error {
 	}
 	if listsColumns(key) {
 		items := options.SplitList(value)
-		p.rejectIf(items == nil && key != options.BucketKey, "option %s names no column", key)
+		p.rejectIf(items == nil, "option %s names no column", key)
 		for _, item := range items {
 			name := listedColumn(key, item)
 			p.add(s.checkColumnList("option "+key, []string{name}))
@@ -122,10 +123,7 @@ func (s *Schema) checkBuckets(p *problems, config *options.Config) {
 	p.rejectIf(config.Buckets > 0 && s.crossPartition(),
 		"the primary key lacks a partition column, so a key can move between partitions: set bucket=-1, or add the column to the key")
 	p.rejectIf(config.Buckets > 0 && !keyed && config.BucketKey == nil, "an append table with a bucket count needs a bucket-key; name one, or set bucket=-1")
-	if _, hashed := s.Options[options.BucketKey]; hashed {
-		p.rejectIf(config.BucketKey == nil, "option bucket-key names no column")
-		p.rejectIf(config.Buckets == options.DynamicBuckets, "bucket-key needs a bucket count, not bucket=-1")
-	}
+	p.rejectIf(config.Buckets == options.DynamicBuckets && config.BucketKey != nil, "bucket-key needs a bucket count, not bucket=-1")
 	p.add(s.checkKeyList(options.BucketKey, config.BucketKey))
 	for _, name := range config.BucketKey {
 		p.rejectIf(slices.Contains(s.PartitionKeys, name), "bucket-key cannot include the partition column %q", name)
@@ -151,7 +149,6 @@ func (s *Schema) checkBuckets(p *problems, config *options.Config) {
 func (s *Schema) checkDedupLog(p *problems, config *options.Config) {
 	key := config.DedupKey
 	p.rejectIf(len(s.PrimaryKey) > 0, "a table has a primary key or a %s, not both", options.DedupKey)
-	p.add(s.checkKeyList(options.DedupKey, key))
 	for _, name := range key {
 		p.rejectIf(s.typeOf(name).Nullable(), "column %q is in the %s, so declare it NOT NULL", name, options.DedupKey)
 	}

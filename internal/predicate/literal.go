@@ -6,7 +6,6 @@ import (
 	"math"
 	"math/big"
 	"regexp"
-	"strconv"
 	"strings"
 
 	"github.com/apache/arrow/go/v17/arrow/decimal128"
@@ -89,12 +88,8 @@ func locateFloat(text string, t format.Type) (position, error) {
 	f, err := valuetext.ParseFloat([]byte(text), 8*column.Width(t))
 	amount, isNumber := exactAmount(text, numberLiteral)
 	switch {
-	case isNumber && (errors.Is(err, valuetext.ErrRange) || math.IsInf(f, 0)):
-		rounded, _ := strconv.ParseFloat(text, 8*column.Width(t))
-		f, at.offset = rounded, amount.Sign()
-		if math.IsInf(f, 0) {
-			at.offset = -amount.Sign()
-		}
+	case isNumber && errors.Is(err, valuetext.ErrRange):
+		f, at.offset = math.Inf(amount.Sign()), -amount.Sign()
 	case err != nil:
 		return at, valuetext.Explain(err, []byte(text), t)
 	case isNumber && f == 0:
