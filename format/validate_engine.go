@@ -19,8 +19,7 @@ func (s *Schema) checkKeyed(p *problems, config *options.Config) {
 		p.rejectIf(s.crossPartition(), "sequence.field needs a primary key that includes every partition column")
 	}
 	if config.RowKindField != "" {
-		kind := s.typeOf(config.RowKindField).kind
-		p.rejectIf(kind != KindChar && kind != KindVarChar, "rowkind.field must name one text column, which holds +I, -U, +U or -D")
+		p.rejectIf(!isText(s.typeOf(config.RowKindField)), "rowkind.field must name one text column, which holds +I, -U, +U or -D")
 	}
 	s.checkChangelog(p, config)
 	s.checkSequenceGroups(p, config)

@@ -93,10 +93,9 @@ func (s *Schema) checkOption(key, value string) error {
 		items := options.SplitList(value)
 		p.rejectIf(items == nil, "option %s names no column", key)
 		for _, item := range items {
-			name := listedColumn(key, item)
-			p.add(s.checkColumnList("option "+key, []string{name}))
-			p.rejectIf(name != item && s.typeOf(name).kind != KindMap, "option %s: column %q is not a MAP", key, name)
+			p.add(s.checkColumnList("option "+key, []string{listedColumn(key, item)}))
 		}
+		p.add(s.checkFileIndex(key, value))
 	}
 	return cmp.Or(p...)
 }

@@ -79,7 +79,7 @@ func holdsAll(from, to Type) bool {
 		}
 		return integer && to.size-to.scale >= digits
 	case KindVarChar:
-		return (from.kind == KindChar || from.kind == KindVarChar) && to.size >= from.size
+		return isText(from) && to.size >= from.size
 	case KindVarBinary:
 		return (from.kind == KindBinary || from.kind == KindVarBinary) && to.size >= from.size
 	case KindTimestamp, KindTimestampLTZ:
