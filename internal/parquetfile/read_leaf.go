@@ -154,10 +154,7 @@ func (r *leafReader) nextPage(ctx context.Context, skip int64) error {
 			r.pages.skip(&h)
 			r.row, skip = r.row+int64(h.Values), skip-int64(h.Values)
 		default:
-			levels, rest, err := r.pages.body(ctx, &h, r.compression)
-			if err == nil {
-				r.page, err = openDataPage(&h, r.leaf, levels, rest)
-			}
+			r.page, err = r.pages.openDataPage(ctx, &h, r.leaf, r.compression)
 			return err
 		}
 	}
@@ -168,7 +165,10 @@ func (r *leafReader) loadDictionary(ctx context.Context, h *meta.PageHeader) err
 	if r.dictionary != nil || h.Encoding != pq.Plain && h.Encoding != pq.PlainDictionary || h.Values/8 > h.Uncompressed {
 		return errors.New("a dictionary page is malformed")
 	}
-	_, data, err := r.pages.body(ctx, h, r.compression)
+	data, err := r.pages.body(ctx, h)
+	if err == nil {
+		data, err = r.pages.expand(data, h.Uncompressed, r.compression)
+	}
 	if err != nil {
 		return err
 	}

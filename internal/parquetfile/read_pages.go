@@ -34,6 +34,8 @@ type pageWalker struct {
 	window   []byte // of the file, from windowAt
 	windowAt int64
 	expanded []byte // the latest page, decompressed
+
+	decompressor codec.Decompressor
 }
 
 func (w *pageWalker) moveTo(e meta.Extent) { w.at, w.end = e.Offset, e.End() }
@@ -41,6 +43,7 @@ func (w *pageWalker) moveTo(e meta.Extent) { w.at, w.end = e.Offset, e.End() }
 func (w *pageWalker) free() {
 	column.Free(w.window)
 	column.Free(w.expanded)
+	w.decompressor.Release()
 	w.window, w.expanded = nil, nil
 }
 
@@ -80,33 +83,35 @@ func (w *pageWalker) header(ctx context.Context) (meta.PageHeader, error) {
 
 func (w *pageWalker) skip(h *meta.PageHeader) { w.at += int64(h.Compressed) }
 
-// body returns a page's content, valid until the next call. Only a version 2
-// page has levels apart from the rest.
-func (w *pageWalker) body(ctx context.Context, h *meta.PageHeader, compression pq.CompressionCodec) (levels, rest []byte, err error) {
+// body returns a page's bytes as stored, valid until the next call.
+func (w *pageWalker) body(ctx context.Context, h *meta.PageHeader) ([]byte, error) {
 	stored, err := w.peek(ctx, h.Compressed)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	w.skip(h)
 	if stored = stored[:h.Compressed]; h.HasCRC && crc32.ChecksumIEEE(stored) != h.CRC {
-		return nil, nil, errors.New("a page fails its checksum")
+		return nil, errors.New("a page fails its checksum")
 	}
-	apart := int64(h.RepBytes) + int64(h.DefBytes)
-	if apart > int64(min(h.Compressed, h.Uncompressed)) {
-		return nil, nil, errPageSize
-	}
-	levels, stored = stored[:apart], stored[apart:]
-	size := h.Uncompressed - int(apart)
+	return stored, nil
+}
+
+// expand returns the content of stored bytes, valid until the next call.
+func (w *pageWalker) expand(stored []byte, size int, compression pq.CompressionCodec) ([]byte, error) {
 	switch {
 	case size == 0:
-		return levels, nil, nil
-	case (h.Stored || compression == pq.Uncompressed) && size == len(stored):
-		return levels, stored, nil
-	case h.Stored || compression == pq.Uncompressed || !codec.Plausible(compression, len(stored), size):
-		return nil, nil, errPageSize
+		return nil, nil
+	case compression == pq.Uncompressed && size == len(stored):
+		return stored, nil
+	case compression == pq.Uncompressed || !codec.Plausible(compression, len(stored), size):
+		return nil, errPageSize
 	}
+	return w.decompressor.Read(compression, w.room(size), stored)
+}
+
+func (w *pageWalker) room(size int) []byte {
 	w.expanded = column.Resize(w.expanded, size+encoding.Slack)[:size]
-	return levels, w.expanded, codec.Decompress(compression, w.expanded, stored)
+	return w.expanded
 }
 
 // dataPage is a page being decoded.
@@ -118,23 +123,54 @@ type dataPage struct {
 	values   encoding.Decoder // made on first use, as a page of nulls may have no data at all
 }
 
-func openDataPage(h *meta.PageHeader, leaf *node, levels, rest []byte) (p dataPage, err error) {
-	rep, def := levels[:h.RepBytes], levels[h.RepBytes:]
-	if h.Type == pq.DataPage {
-		if rep, rest, err = cutLevels(rest, leaf.rep, h.RepEncoding); err != nil {
-			return p, err
+func (w *pageWalker) openDataPage(ctx context.Context, h *meta.PageHeader, leaf *node, compression pq.CompressionCodec) (p dataPage, err error) {
+	stored, err := w.body(ctx, h)
+	if err != nil {
+		return p, err
+	}
+	p.left, p.encoding = h.Values, h.Encoding
+	if h.Type == pq.DataPageV2 {
+		levels := int64(h.RepBytes) + int64(h.DefBytes)
+		if levels > int64(min(h.Compressed, h.Uncompressed)) {
+			return p, errPageSize
 		}
-		if def, rest, err = cutLevels(rest, leaf.def, h.DefEncoding); err != nil {
-			return p, err
+		if h.Stored {
+			compression = pq.Uncompressed
+		}
+		p.startLevels(leaf, stored[:h.RepBytes], stored[h.RepBytes:levels])
+		p.data, err = w.expand(stored[levels:], h.Uncompressed-int(levels), compression)
+		return p, err
+	}
+	if leaf.Type == pq.ByteArray && h.Encoding == pq.Plain && compression == pq.Zstd && codec.Plausible(compression, len(stored), h.Uncompressed) {
+		if page, ok := w.decompressor.ReadEven(w.room(h.Uncompressed), stored); ok && p.cutLevels(h, leaf, page.Data) == nil && len(p.data) == 0 {
+			p.values = encoding.NewEvenDecoder(page.Even, page.EvenLength)
+			return p, nil
 		}
 	}
-	return dataPage{
-		left: h.Values, encoding: h.Encoding, data: rest,
-		rep: encoding.NewHybrid(rep, bits.Len8(leaf.rep)), def: encoding.NewHybrid(def, bits.Len8(leaf.def)),
-	}, nil
+	content, err := w.expand(stored, h.Uncompressed, compression)
+	if err == nil {
+		err = p.cutLevels(h, leaf, content)
+	}
+	return p, err
 }
 
-func cutLevels(data []byte, greatest uint8, e pq.Encoding) (levels, rest []byte, err error) {
+func (p *dataPage) startLevels(leaf *node, rep, def []byte) {
+	p.rep, p.def = encoding.NewHybrid(rep, bits.Len8(leaf.rep)), encoding.NewHybrid(def, bits.Len8(leaf.def))
+}
+
+// cutLevels splits the content of a version 1 page.
+func (p *dataPage) cutLevels(h *meta.PageHeader, leaf *node, content []byte) error {
+	rep, content, err := cutRuns(content, leaf.rep, h.RepEncoding)
+	if err != nil {
+		return err
+	}
+	def, content, err := cutRuns(content, leaf.def, h.DefEncoding)
+	p.startLevels(leaf, rep, def)
+	p.data = content
+	return err
+}
+
+func cutRuns(data []byte, greatest uint8, e pq.Encoding) (levels, rest []byte, err error) {
 	switch {
 	case greatest == 0:
 		return nil, data, nil

@@ -48,6 +48,7 @@ type leafWriter struct {
 	leaf       *node
 	flat       bool // only a column of its own gets statistics
 	compressor codec.Compressor
+	encoding   pq.Encoding // of the latest page
 	total      bounds
 	chunk      chunkBuffer
 }
@@ -61,8 +62,7 @@ type chunkBuffer struct {
 	locations      []meta.PageLocation // from the first data page
 	bounds         bounds
 	pageStats      []meta.Stats
-	unindexed      bool // some page has no bounds to put in a column index
-	encoding       pq.Encoding
+	unindexed      bool                 // some page has no bounds to put in a column index
 	dictionary     *encoding.Dictionary // while pages use it
 }
 
@@ -78,16 +78,20 @@ func (w *leafWriter) writePage(p page, s *scratch) error {
 	}
 	s.page = appendLevels(s.page[:0], p.rep, p.levels, w.leaf.rep)
 	s.page = appendLevels(s.page, p.def, p.levels, w.leaf.def)
+	content := codec.Page{Levels: len(s.page)}
 	chosen := w.appendValues(&values, s)
-	if chosen != c.encoding && len(c.locations) > 0 {
+	if content.Data = s.page; chosen == pq.Plain {
+		content.Even, content.EvenLength = evenValues(&values)
+	}
+	if chosen != w.encoding {
 		w.compressor.Retry()
 	}
-	c.encoding = chosen
+	w.encoding = chosen
 	if w.flat {
 		w.recordBounds(p, s)
 	}
 	start := c.meta.Compressed - int64(len(c.dictionaryPage))
-	header, err := c.seal(meta.PageHeader{Type: pq.DataPage, Values: p.levels, Encoding: chosen}, &w.compressor, s)
+	header, err := c.seal(meta.PageHeader{Type: pq.DataPage, Values: p.levels, Encoding: chosen}, content, &w.compressor, s)
 	if err != nil {
 		return err
 	}
@@ -100,6 +104,25 @@ func (w *leafWriter) writePage(p page, s *scratch) error {
 		return w.closeDictionary(s)
 	}
 	return nil
+}
+
+// evenValues returns the bytes of byte arrays that are short and all of one length.
+func evenValues(v *encoding.Values) (data []byte, length int) {
+	if v.Width > 0 || v.Len == 0 {
+		return nil, 0
+	}
+	start, step := v.Offsets[0], v.Offsets[1]-v.Offsets[0]
+	if step > codec.MaxEvenLength {
+		return nil, 0
+	}
+	expected := start
+	for _, offset := range v.Offsets[:v.Len+1] {
+		if offset != expected {
+			return nil, 0
+		}
+		expected += step
+	}
+	return v.Data[start:v.Offsets[v.Len]], int(step)
 }
 
 func appendLevels(dst, levels []byte, n int, greatest uint8) []byte {
@@ -199,13 +222,13 @@ func oneRowOfEach(indexes []int32, distinct int) []int32 {
 	return found
 }
 
-// seal compresses s.page to s.compressed, counts it, and returns its header,
+// seal compresses a page to s.compressed, counts it, and returns its header,
 // which takes the place of s.page.
-func (c *chunkBuffer) seal(h meta.PageHeader, compressor *codec.Compressor, s *scratch) (header []byte, err error) {
-	if s.compressed, err = compressor.Append(s.compressed[:0], s.page); err != nil {
+func (c *chunkBuffer) seal(h meta.PageHeader, content codec.Page, compressor *codec.Compressor, s *scratch) (header []byte, err error) {
+	if s.compressed, err = compressor.Append(s.compressed[:0], content); err != nil {
 		return nil, err
 	}
-	h.Uncompressed, h.Compressed, h.CRC = len(s.page), len(s.compressed), crc32.ChecksumIEEE(s.compressed)
+	h.Uncompressed, h.Compressed, h.CRC = len(content.Data), len(s.compressed), crc32.ChecksumIEEE(s.compressed)
 	header = h.Append(s.page[:0])
 	c.meta.Uncompressed += int64(len(header) + h.Uncompressed)
 	c.meta.Compressed += int64(len(header) + h.Compressed)
@@ -246,7 +269,7 @@ func (w *leafWriter) closeDictionary(s *scratch) error {
 	}
 	s.page = encoding.AppendPlain(s.page[:0], &c.dictionary.Values)
 	compressor := codec.Compressor{Codec: w.compressor.Codec, ZstdLevel: w.compressor.ZstdLevel}
-	header, err := c.seal(meta.PageHeader{Type: pq.DictionaryPage, Values: c.dictionary.Values.Len, Encoding: pq.Plain}, &compressor, s)
+	header, err := c.seal(meta.PageHeader{Type: pq.DictionaryPage, Values: c.dictionary.Values.Len, Encoding: pq.Plain}, codec.Page{Data: s.page}, &compressor, s)
 	c.dictionaryPage = slices.Concat(header, s.compressed)
 	c.dictionary.Free()
 	c.dictionary = nil
@@ -274,5 +297,4 @@ func (w *leafWriter) nextChunk() {
 		column.Free(block)
 	}
 	w.chunk = chunkBuffer{}
-	w.compressor.Retry()
 }

@@ -40,6 +40,16 @@ func Named(name string) (pq.CompressionCodec, error) {
 	}
 }
 
+// Page is the content of a page, with what is known of its layout.
+type Page struct {
+	Data   []byte
+	Levels int // bytes at the start of Data
+	// When the rest of Data is PLAIN byte arrays that all have EvenLength bytes,
+	// Even holds them without their lengths.
+	Even       []byte
+	EvenLength int
+}
+
 // Compressor compresses the pages of one column, and learns what effort they repay.
 type Compressor struct {
 	Codec     pq.CompressionCodec
@@ -47,15 +57,18 @@ type Compressor struct {
 
 	effort     effort
 	untilTrial int // pages
+	collisions int // of the page on trial
+	huffman    *huffmanEncoder
 }
 
 var gzipWriters = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
 
 // Append compresses page to the end of dst.
-func (c *Compressor) Append(dst, page []byte) ([]byte, error) {
+func (c *Compressor) Append(dst []byte, p Page) ([]byte, error) {
+	page := p.Data
 	switch c.Codec {
 	case pq.Zstd:
-		return c.appendZstd(dst, page)
+		return c.appendZstd(dst, p)
 	case pq.Snappy:
 		dst = slices.Grow(dst, s2.MaxEncodedLen(len(page)))
 		return append(dst, s2.EncodeSnappy(dst[len(dst):cap(dst)], page)...), nil
@@ -92,8 +105,32 @@ func Plausible(codec pq.CompressionCodec, compressed, uncompressed int) bool {
 	return int64(uncompressed) <= int64(compressed)*ratio
 }
 
-// Decompress fills dst exactly, and may overwrite its spare capacity.
-func Decompress(codec pq.CompressionCodec, dst, src []byte) error {
+// Decompressor reads the pages of one column. The zero value is ready to use.
+type Decompressor struct {
+	huffman  *huffmanDecoder
+	expected []byte
+}
+
+// Release gives up what the decompressor holds. It stays usable.
+func (d *Decompressor) Release() {
+	if d.huffman != nil {
+		tableReaders.Put(d.huffman)
+		d.huffman = nil
+	}
+}
+
+// Read returns a page of exactly dst's length: dst itself, whose spare capacity
+// it may overwrite, or part of src.
+func (d *Decompressor) Read(codec pq.CompressionCodec, dst, src []byte) ([]byte, error) {
+	if codec == pq.Zstd {
+		if page, ok := d.readUnmatched(dst, src); ok {
+			return page, nil
+		}
+	}
+	return dst, decompress(codec, dst, src)
+}
+
+func decompress(codec pq.CompressionCodec, dst, src []byte) error {
 	switch codec {
 	case pq.Zstd:
 		return decompressZstd(dst, src)

@@ -1,10 +1,8 @@
 package codec
 
 import (
-	"encoding/binary"
 	"sync"
 
-	"github.com/klauspost/compress/huff0"
 	"github.com/klauspost/compress/zstd"
 )
 
@@ -19,63 +17,84 @@ const (
 )
 
 const (
-	minCompressed = 128     // smaller pages cannot repay the setting up of an encoder
-	minTrial      = 2 << 10 // smaller pages say little about the next
-	trialInterval = 64      // pages
+	minCompressed = 128      // smaller pages cannot repay the setting up of an encoder
+	minTrial      = 2 << 10  // smaller pages say little about the next
+	maxTrial      = 64 << 10 // of a large page, so much is searched for matches
+	trialInterval = 100      // pages
 	// A greater effort must save one part in minSaving.
 	minSaving = 16
-
-	zstdMagic       = 0xFD2FB528
-	maxBlock        = 128 << 10
-	blockRaw        = 0
-	blockCompressed = 2
 )
 
 var (
 	zstdEncoders [zstd.SpeedBestCompression + 1]sync.Pool
 	zstdDecoders sync.Pool
-	huffmanPool  = sync.Pool{New: func() any { return &huff0.Scratch{Reuse: huff0.ReusePolicyNone} }}
 )
 
 // Retry makes the next page a trial, for pages are about to change in nature.
 func (c *Compressor) Retry() { c.untilTrial = 0 }
 
-func (c *Compressor) appendZstd(dst, page []byte) ([]byte, error) {
+func (c *Compressor) appendZstd(dst []byte, page Page) ([]byte, error) {
 	switch {
-	case len(page) < minCompressed:
-		return appendFrame(dst, page, stored), nil
-	case len(page) < minTrial || c.ZstdLevel > 1:
-		return appendMatched(dst, page, c.ZstdLevel)
-	case c.untilTrial == 0:
+	case len(page.Data) < minCompressed:
+		return appendStored(dst, page.Data), nil
+	case len(page.Data) < minTrial || c.ZstdLevel > 1:
+		return appendMatched(dst, page.Data, c.ZstdLevel)
+	case c.untilTrial == 0 || c.changed(page.Data):
 		return c.trial(dst, page)
 	}
 	c.untilTrial--
-	if c.effort == matched {
-		return appendMatched(dst, page, c.ZstdLevel)
+	switch c.effort {
+	case stored:
+		return appendStored(dst, page.Data), nil
+	case entropy:
+		return appendEntropy(dst, page, c.huffman), nil
+	default:
+		return appendMatched(dst, page.Data, c.ZstdLevel)
 	}
-	return appendFrame(dst, page, c.effort), nil
+}
+
+// changed reports whether a page that would get a lesser effort is far more
+// repetitive than the one on trial was.
+func (c *Compressor) changed(page []byte) bool {
+	return c.effort != matched && collisions(page) > c.collisions+c.collisions/4
+}
+
+// collisions counts the pairs of equal bytes in the middle of a page.
+func collisions(page []byte) (pairs int) {
+	var counts [256]uint16
+	for _, b := range page[len(page)/2:][:minTrial/4] {
+		pairs += int(counts[b])
+		counts[b]++
+	}
+	return pairs
 }
 
 // trial compresses a page in each way, and settles on the least effort that
 // comes close to the best.
-func (c *Compressor) trial(dst, page []byte) ([]byte, error) {
-	start := len(dst)
-	dst, err := appendMatched(dst, page, c.ZstdLevel)
+func (c *Compressor) trial(dst []byte, page Page) ([]byte, error) {
+	start, size, sample := len(dst), len(page.Data), page.Data
+	if size > 2*maxTrial {
+		sample = sample[size-maxTrial:]
+	}
+	dst, err := appendMatched(dst, sample, c.ZstdLevel)
 	if err != nil {
 		return nil, err
 	}
 	middle := len(dst)
-	dst = appendFrame(dst, page, entropy)
-	best := min(middle-start, len(dst)-middle)
+	c.huffman, c.untilTrial, c.collisions = new(huffmanEncoder), trialInterval, collisions(page.Data)
+	dst = appendEntropy(dst, page, c.huffman)
+	best := min(int(int64(middle-start)*int64(size)/int64(len(sample))), len(dst)-middle)
 	closeToBest := func(size int) bool { return size-size/minSaving <= best }
-	c.untilTrial = trialInterval
 	switch {
-	case closeToBest(len(page)):
+	case closeToBest(size):
 		c.effort = stored
-		return appendFrame(dst[:start], page, stored), nil
+		return appendStored(dst[:start], page.Data), nil
 	case closeToBest(len(dst) - middle):
 		c.effort = entropy
 		return append(dst[:start], dst[middle:]...), nil
+	case len(sample) < size:
+		c.effort = matched
+		return appendMatched(dst[:start], page.Data, c.ZstdLevel)
 	default:
 		c.effort = matched
 		return dst[:middle], nil
@@ -94,51 +113,6 @@ func appendMatched(dst, page []byte, level int) (_ []byte, err error) {
 	}
 	defer zstdEncoders[speed].Put(encoder)
 	return encoder.EncodeAll(page, dst), nil
-}
-
-// appendFrame writes a frame without matches, as RFC 8878 lays it out.
-func appendFrame(dst, page []byte, e effort) []byte {
-	dst = binary.LittleEndian.AppendUint32(dst, zstdMagic)
-	if len(page) < 256 {
-		dst = append(dst, 0x20, byte(len(page))) // one segment, and a size of one byte
-	} else {
-		dst = append(dst, 0x80, 7<<3) // a window of one block, and a size of four bytes
-		dst = binary.LittleEndian.AppendUint32(dst, uint32(len(page)))
-	}
-	for blocks := max(1, (len(page)+maxBlock-1)/maxBlock); blocks > 0; blocks-- {
-		block := page[:(len(page)+blocks-1)/blocks]
-		page = page[len(block):]
-		start, kind := len(dst), blockRaw
-		dst = append(dst, 0, 0, 0)
-		if e == entropy {
-			if coded, ok := appendLiterals(dst, block); ok {
-				dst, kind = coded, blockCompressed
-			}
-		}
-		if kind == blockRaw {
-			dst = append(dst, block...)
-		}
-		header := (len(dst)-start-3)<<3 | kind<<1
-		if blocks == 1 {
-			header |= 1
-		}
-		dst[start], dst[start+1], dst[start+2] = byte(header), byte(header>>8), byte(header>>16)
-	}
-	return dst
-}
-
-// appendLiterals writes a block of four Huffman streams and no sequences,
-// unless that saves nothing.
-func appendLiterals(dst, block []byte) ([]byte, bool) {
-	scratch := huffmanPool.Get().(*huff0.Scratch)
-	defer huffmanPool.Put(scratch)
-	coded, _, err := huff0.Compress4X(block, scratch)
-	if err != nil || len(coded)+6 >= len(block) {
-		return dst, false
-	}
-	header := 2 | 3<<2 | uint64(len(block))<<4 | uint64(len(coded))<<22
-	dst = binary.LittleEndian.AppendUint64(dst, header)[:len(dst)+5]
-	return append(append(dst, coded...), 0), true
 }
 
 func decompressZstd(dst, src []byte) (err error) {

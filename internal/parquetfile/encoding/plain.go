@@ -127,6 +127,32 @@ func (d *plainBytes) readShort(out *Values, ends []int32) int {
 	return i
 }
 
+// evenBytes reads byte arrays of one length that lie side by side.
+type evenBytes struct {
+	data   []byte
+	length int
+}
+
+// NewEvenDecoder starts on byte arrays that all have one length, which data leaves out.
+func NewEvenDecoder(data []byte, length int) Decoder { return &evenBytes{data, length} }
+
+func (d *evenBytes) Read(out *Values, n int) error {
+	if n > len(d.data)/d.length {
+		return errShort
+	}
+	if len(out.Data)+n*d.length > MaxBytes {
+		return errTooLarge
+	}
+	end, step, ends := int32(len(out.Data)), int32(d.length), out.extendOffsets(n)
+	for i := range ends {
+		end += step
+		ends[i] = end
+	}
+	out.Data = Reserve(out.Data, n*d.length+Slack)
+	d.data = d.data[copy(Extend(&out.Data, n*d.length), d.data):]
+	return nil
+}
+
 // CutPrefixed splits off the bytes that follow a four-byte length.
 func CutPrefixed(data []byte) (prefixed, rest []byte, err error) {
 	if len(data) < 4 || uint64(binary.LittleEndian.Uint32(data)) > uint64(len(data)-4) {
