@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/lake/lake/format"
@@ -20,6 +21,9 @@ type converter struct {
 	t    format.Type // nullable
 	set  *settings
 	from *survey
+
+	// trustsPoints remembers that 1.234 was found to be a fraction.
+	trustsPoints atomic.Bool
 
 	required bool         // a member or element that is NOT NULL
 	members  []*converter // of a ROW, or an ARRAY's element
@@ -90,6 +94,15 @@ func (c *converter) plainCells(v *column.Vector, text []byte, cells []csvscan.Ce
 			}
 			column.AppendFixed(v, int32(n))
 		}
+	case isTemporal(c.t), c.t.Kind() == format.KindBoolean, isNumeric(c.t) && c.set.mark != spelling.Comma:
+		trusted := !isNumeric(c.t) || c.set.mark == spelling.Point || c.trustsPoints.Load()
+		for ; at < len(cells); at += step {
+			value := text[cells[at].Start:cells[at].End]
+			doubtful := !trusted && len(value) > 4 && value[len(value)-4] == '.' && spelling.EitherMark(value) != 0
+			if len(value) == 0 || doubtful || valuetext.ParseAtomic(v, value) != nil {
+				break
+			}
+		}
 	}
 	return at
 }
@@ -141,11 +154,13 @@ func (c *converter) text(v *column.Vector, text []byte, work *workspace) error {
 
 func (c *converter) number(v *column.Vector, text []byte, work *workspace) error {
 	mark := c.set.mark
-	either := len(text) > 4 && text[len(text)-4]|2 == '.' && spelling.EitherMark(text) // '.' and ',' differ in one bit
-	if either && mark == 0 {
-		if mark = c.from.mark(c, text[len(text)-4] == '.'); mark == 0 {
+	if written := spelling.EitherMark(text); written != 0 && mark == 0 {
+		if mark = c.from.mark(c, written == spelling.Point); mark == 0 {
 			return ambiguity(fmt.Sprintf("the %c in %q may mark decimals or thousands, and the file does not settle it: "+
-				"give --decimal-mark point or --decimal-mark comma", text[len(text)-4], text))
+				"give --decimal-mark point or --decimal-mark comma", written, text))
+		}
+		if written == spelling.Point && mark == spelling.Point {
+			c.trustsPoints.Store(true)
 		}
 	}
 	reason := valuetext.ErrForm

@@ -27,6 +27,8 @@ type csvSyntax struct {
 	names []string
 	// plain tells that the header is as lakectl prints one.
 	plain bool
+	// quotesAll makes "" mean NULL.
+	quotesAll bool
 	// unitsColumn is as [reading.unitsColumn] returns it. Only inference sets it.
 	unitsColumn int
 }
@@ -57,7 +59,10 @@ func (s *strips) next() bool {
 		var fault csvscan.Fault
 		s.cells, s.at, fault = s.Record(s.cells, text, start)
 		row, at := s.cells[first:], span{int32(start), int32(s.at)}
-		if len(row) == width && fault == "" && !s.checkUTF8 && text[start] > ' ' && text[start] != s.Delimiter {
+		for i := 0; s.quotesAll && i < len(row); i++ {
+			row[i].Quoted = false
+		}
+		if len(row) == width && fault == "" && !s.checkUTF8 && !row[0].Empty() {
 			s.from.spans, s.out.emptyTail = append(s.from.spans, at), 0
 			continue
 		}
@@ -154,6 +159,7 @@ func (s *strips) convert(to *destination, root *converter, holders []int) parsed
 	if len(faults) > 0 {
 		s.setAside(vectors, faults)
 	}
+	s.out.totals = s.totals(s.from)
 	s.out.chunk = to.chunk(vectors, len(s.from.spans), s.from)
 	return s.out
 }
@@ -204,18 +210,20 @@ func (s *csvSyntax) observe(from *textOrigin, into *profile, o *observer) parsed
 	strips := s.split(from, false)
 	var scratch []byte
 	for strips.next() {
+		for row := range slices.Chunk(strips.cells, width) {
+			// Joined files repeat their header, which must not turn every column into text.
+			if slices.EqualFunc(row, s.names, func(c csvscan.Cell, name string) bool { return string(text[c.Start:c.End]) == name }) {
+				clear(row)
+			}
+		}
 		for c, name := range s.names {
 			p := into.member(strings.TrimSpace(name))
 			for at := c; at < len(strips.cells) && (o.surveying || p.kinds&isText == 0); at += width {
 				o.cell(p, strips.cells[at].Value(text, &scratch))
 			}
 		}
-		strips.out.totals = nil
-		if width > 1 && o.isTotals(text, strips.cells[len(strips.cells)-width:]) {
-			strips.out.totals = from.badRow(from.spans[len(from.spans)-1], inColumn(strings.TrimSpace(s.names[0]),
-				errors.New("the last row looks like totals, not data: remove it, or keep it by giving this column's type with --type")))
-		}
 	}
+	strips.out.totals = s.totals(from)
 	return strips.out
 }
 
@@ -225,11 +233,27 @@ func (s *csvSyntax) addColumns(into *profile) {
 	}
 }
 
-// isTotals reports whether a row is the word Total, then numbers and blanks.
-func (o *observer) isTotals(text []byte, row []csvscan.Cell) bool {
-	label := strings.ToLower(strings.Trim(string(text[row[0].Start:row[0].End]), " :"))
-	return slices.Contains([]string{"total", "totals", "grand total", "sum"}, label) && !slices.ContainsFunc(row[1:], func(c csvscan.Cell) bool {
-		value := spelling.Trim(text[c.Start:c.End])
-		return !spelling.Missing(value) && !isTyped(string(value))
-	})
+// totals returns the last row of a block if it is a word such as Total, without
+// quotes, and then only numbers and blanks.
+func (s *csvSyntax) totals(from *textOrigin) *BadRow {
+	if len(from.spans) == 0 {
+		return nil
+	}
+	text, last := from.block.Text, from.spans[len(from.spans)-1]
+	row, _, _ := s.Record(nil, text, int(last.start))
+	if row[0].Quoted || !spelling.Totals(text[row[0].Start:row[0].End]) {
+		return nil
+	}
+	numbers := 0
+	for _, cell := range row[1:] {
+		if value := spelling.Trim(text[cell.Start:cell.End]); isNumberText(value) {
+			numbers++
+		} else if len(value) > 0 {
+			return nil
+		}
+	}
+	if numbers == 0 {
+		return nil
+	}
+	return from.badRow(last, errors.New("the last row looks like a spreadsheet's totals: remove it, or put its first cell in quotes if it is data"))
 }

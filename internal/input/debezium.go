@@ -2,67 +2,12 @@ package input
 
 import (
 	"bytes"
-	"cmp"
-	"crypto/md5" //nolint:gosec // Debezium derives a placeholder with it
-	"encoding/base64"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
-
-	"github.com/google/uuid"
 
 	"github.com/lake/lake/format"
-	"github.com/lake/lake/internal/valuetext"
 )
-
-const defaultPlaceholder = "__debezium_unavailable_value"
-
-// member is a key of a JSON object and its value, as written.
-type member struct {
-	name string
-	raw  []byte
-}
-
-// object is a JSON object taken apart; nil stands for null.
-type object []member
-
-func (o object) get(name string) []byte {
-	for _, m := range o {
-		if m.name == name {
-			return m.raw
-		}
-	}
-	return nil
-}
-
-func isNull(raw []byte) bool { return len(raw) == 0 || raw[0] == 'n' }
-
-// split takes an object apart. Its values refer to raw.
-func (d *recordDecoder) split(raw []byte) (object, error) {
-	if len(raw) == 0 || string(bytes.TrimSpace(raw)) == "null" {
-		return nil, nil
-	}
-	members := object{}
-	err := d.decode(raw, func() error {
-		for d.PeekKind() != '}' {
-			quoted, err := d.ReadValue()
-			if err != nil {
-				return err
-			}
-			name := string(d.content(quoted))
-			value, err := d.ReadValue()
-			if err != nil {
-				return err
-			}
-			end := int(d.InputOffset())
-			members = append(members, member{name, raw[end-len(value) : end]})
-		}
-		return nil
-	})
-	return members, err
-}
 
 // event is a Debezium change event.
 type event struct {
@@ -75,10 +20,9 @@ type event struct {
 // eventReader turns change events into rows. Each worker has its own.
 type eventReader struct {
 	recordDecoder
-	set          *settings
-	to           *destination // nil in inference
-	placeholders map[string]bool
-	longest      int // of the placeholders
+	set         *settings
+	to          *destination // nil in inference
+	placeholder *placeholder
 
 	schemaText []byte // the last one, which the next event mostly repeats
 	schema     *connectSchema
@@ -86,41 +30,7 @@ type eventReader struct {
 }
 
 func newEventReader(set *settings, to *destination) *eventReader {
-	r := &eventReader{set: set, to: to, placeholders: map[string]bool{}}
-	for _, form := range placeholderForms(cmp.Or(set.DebeziumPlaceholder, defaultPlaceholder)) {
-		r.placeholders[strings.ReplaceAll(form, " ", "")], r.longest = true, max(r.longest, len(form))
-	}
-	return r
-}
-
-// placeholderForms lists the JSON that stands for an unchanged large value in
-// columns of text, bytes, hstore, and arrays of text, bytes, integers and UUIDs.
-func placeholderForms(text string) []string {
-	quote := func(s string) string { return string(valuetext.AppendQuoted(nil, s)) }
-	raw := []byte(text)
-	if digits, ok := strings.CutPrefix(text, "hex:"); ok {
-		if decoded, err := hex.DecodeString(digits); err == nil {
-			raw = decoded
-		}
-	}
-	id := uuid.UUID(md5.Sum(raw)) //nolint:gosec // a name-based UUID
-	id[6], id[8] = id[6]&0x0f|0x30, id[8]&0x3f|0x80
-	pair := "{" + quote(string(raw)) + ":" + quote(string(raw)) + "}"
-	forms := []string{pair, quote(pair), strings.ReplaceAll(fmt.Sprint(raw), " ", ",")}
-	for _, s := range []string{string(raw), base64.StdEncoding.EncodeToString(raw), base64.URLEncoding.EncodeToString(raw), hex.EncodeToString(raw), id.String()} {
-		forms = append(forms, quote(s), "["+quote(s)+"]")
-	}
-	return forms
-}
-
-func (r *eventReader) isPlaceholder(raw []byte) bool {
-	if len(raw) == 0 || raw[0] != '"' && len(raw) > 16*r.longest || raw[0] == '"' && len(raw) > 2*r.longest {
-		return false
-	}
-	if bytes.ContainsAny(raw, " \t\r\n") {
-		raw = bytes.Join(bytes.Fields(raw), nil)
-	}
-	return r.placeholders[string(raw)]
+	return &eventReader{set: set, to: to, placeholder: newPlaceholder(set.DebeziumPlaceholder)}
 }
 
 func (r *eventReader) parse(record []byte) (e event, err error) {
@@ -188,11 +98,11 @@ func (r *eventReader) current(e event) (object, error) {
 		return nil, errors.New(`the event has no "after", so there is no row to write`)
 	}
 	for i, m := range e.after {
-		if !r.isPlaceholder(m.raw) || r.to.names.find(m.name) < 0 {
+		if !r.placeholder.is(m.raw) || r.to.names.find(m.name) < 0 {
 			continue
 		}
 		switch old := e.before.get(m.name); {
-		case !isNull(old) && !isFiller(old) && !r.isPlaceholder(old):
+		case !isNull(old) && !isFiller(old) && !r.placeholder.is(old):
 			e.after[i].raw = old
 		case r.set.Target.NullKeeps && e.op == `"u"` && !r.keyChanged(e):
 			e.after[i].raw = nil
@@ -241,7 +151,7 @@ func isFiller(raw []byte) bool {
 func (r *eventReader) withoutPlaceholders(row object) object {
 	row = slices.Clone(row)
 	for i, m := range row {
-		if r.isPlaceholder(m.raw) {
+		if r.placeholder.is(m.raw) {
 			row[i].raw = nil
 		}
 	}

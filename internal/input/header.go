@@ -23,6 +23,7 @@ type sampleRow struct {
 	cells      []string // without the empty ones at the end
 	width      int      // with them
 	filled     int
+	allQuoted  bool
 	start, end int
 	fault      csvscan.Fault
 }
@@ -71,12 +72,12 @@ func (t *textInput) findHeader(ctx context.Context, to *destination) error {
 		return stream.ContentError("it is empty, without even a header: check what made it")
 	}
 	row := best.rows[best.header]
-	s := &csvSyntax{Dialect: best.dialect, names: columnNames(row.cells)}
+	s := &csvSyntax{Dialect: best.dialect, names: columnNames(row.cells), quotesAll: best.quotesAll(), unitsColumn: -1}
 	if t.syntax, t.skip = s, row.end; set.NoHeader {
 		t.skip, s.names = row.start, positionalNames(row.width, to)
 	}
 	t.line = 1 + stream.CountLines(head[:t.skip])
-	s.plain = s.Delimiter == ',' && !s.Padded && row.start == 0 && row.width == len(s.names) && !bytes.HasSuffix(head[:row.end], []byte("\r\n"))
+	s.plain = s.Delimiter == ',' && !s.Padded && !s.quotesAll && row.start == 0 && row.width == len(s.names) && !bytes.HasSuffix(head[:row.end], []byte("\r\n"))
 	if to == nil && !set.NoHeader {
 		s.unitsColumn = best.unitsColumn()
 	}
@@ -133,6 +134,7 @@ func (r *reading) readRows(head []byte, at int) {
 		row := sampleRow{start: at}
 		cells, at, row.fault = r.dialect.Record(cells[:0], head, at)
 		row.end, row.width = at, len(cells)
+		row.allQuoted = !slices.ContainsFunc(cells, func(c csvscan.Cell) bool { return !c.Quoted })
 		last := 0
 		for i, cell := range cells {
 			value := cell.Value(head, &scratch)
@@ -233,11 +235,16 @@ func (row sampleRow) dataCell() string {
 }
 
 func isTyped(cell string) bool {
+	text := spelling.Trim([]byte(cell))
+	return isNumberText(text) || new(spelling.Moment).Parse(text, 0)
+}
+
+func isNumberText(text []byte) bool {
 	var (
-		o    observer
-		text = spelling.Trim([]byte(cell))
+		n       spelling.Number
+		scratch []byte
 	)
-	return o.number.Parse(text, spelling.Point, &o.scratch) || o.number.Parse(text, spelling.Comma, &o.scratch) || o.moment.Parse(text, 0)
+	return n.Parse(text, spelling.Point, &scratch) || n.Parse(text, spelling.Comma, &scratch)
 }
 
 func (r *reading) headerProblem(set *settings) string {
@@ -250,11 +257,26 @@ func (r *reading) headerProblem(set *settings) string {
 		return ""
 	case strings.ContainsRune(all, 0) || !utf8.ValidString(all):
 		return "the header is not readable text: check --format and --encoding"
+	case slices.ContainsFunc(r.rows[:r.header], func(above sampleRow) bool { return above.filled > max(2, row.filled/2) && above.dataCell() != "" }):
+		return "this is the header, but rows above it look like data: move it to the top, or pass over them with --skip-rows"
 	case r.matches == 0 && !set.Header && row.dataCell() != "":
 		return fmt.Sprintf("the header holds %.40q, which looks like data: give --no-header if there is none, "+
 			"--skip-rows if it is further down, or --header if this is it", row.dataCell())
 	}
 	return ""
+}
+
+var plainWord = regexp.MustCompile(`^[\pL\pN][\pL\pN_ ]*[\pL\pN]$|^[\pL\pN]$`)
+
+// quotesAll reports whether the file's writer puts quotes around every cell,
+// needed or not, and so has no way to write NULL but "".
+func (r *reading) quotesAll() bool {
+	rows := r.rows[r.header:]
+	needless := func(cell string) bool {
+		return plainWord.MatchString(cell) && !spelling.Missing([]byte(cell)) && spelling.NonFinite([]byte(cell)) == ""
+	}
+	return slices.ContainsFunc(rows[0].cells, needless) &&
+		!slices.ContainsFunc(rows, func(row sampleRow) bool { return !row.allQuoted && (row.width > 1 || row.width == rows[0].width) })
 }
 
 // unitsColumn returns a column in which the row below the header holds a unit or

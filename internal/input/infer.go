@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/lake/lake/format"
+	"github.com/lake/lake/internal/column"
 	"github.com/lake/lake/internal/errs"
 	"github.com/lake/lake/internal/input/spelling"
 	"github.com/lake/lake/internal/input/stream"
@@ -152,12 +153,12 @@ func (t *textInput) samplePipe(ctx context.Context) (*stream.Feed, error) {
 
 // checkRows refuses rows of a spreadsheet that would pass for data and turn columns into text.
 func (in inference) checkRows(t *textInput, p *profile, end ending) error {
+	if err := end.check(); err != nil && !t.sampled {
+		return err
+	}
 	s, ok := t.syntax.(*csvSyntax)
 	if !ok {
-		if t.sampled {
-			return nil
-		}
-		return end.check()
+		return nil
 	}
 	seen := map[string]int{}
 	for i, name := range s.names {
@@ -167,12 +168,7 @@ func (in inference) checkRows(t *textInput, p *profile, end ending) error {
 		seen[name] = i + 1
 	}
 	s.addColumns(p)
-	if end.totals != nil && !t.sampled {
-		if _, meant := in.override(end.totals.Column); !meant {
-			return end.totals
-		}
-	}
-	if s.unitsColumn >= 0 && !in.NoHeader {
+	if s.unitsColumn >= 0 {
 		name := strings.TrimSpace(s.names[s.unitsColumn])
 		if _, meant := in.override(name); !meant {
 			return &BadRow{Position: Position{File: t.source.Name, Line: t.line}, Column: name,
@@ -193,13 +189,7 @@ func (in inference) settleConventions(ctx context.Context, t *textInput, root *p
 	}
 	var file evidence
 	for _, p := range columns {
-		if p.kinds&^isNonFinite == isNumber && p.evidence&provesComma != 0 && p.byComma.inferType(false).Kind() == format.KindVarChar ||
-			p.kinds&isText != 0 || p.kinds&isNumber != 0 && p.kinds&^(isNumber|isNonFinite) != 0 {
-			p.evidence &^= provesComma | eitherOrder | eitherMark | provesDayFirst | provesMonthFirst
-			if p.kinds&isText != 0 {
-				p.evidence = 0
-			}
-		}
+		p.dropIdleEvidence()
 		file |= p.evidence
 	}
 	doubt := false
@@ -221,6 +211,15 @@ func (in inference) settleConventions(ctx context.Context, t *textInput, root *p
 		return nil
 	}
 	return in.rehearse(ctx, t, in.fields(root))
+}
+
+// dropIdleEvidence forgets what values showed if their column will be text anyway.
+func (p *profile) dropIdleEvidence() {
+	byComma := *p
+	byComma.byPoint = p.byComma
+	if p.kinds&(isObject|isArray) != 0 || column.IsText(p.inferType()) && column.IsText(byComma.inferType()) {
+		p.evidence = 0
+	}
 }
 
 // rehearse reads the input only for an error that no reject file would settle.

@@ -34,19 +34,24 @@ func (d *recordDecoder) decode(record []byte, members func() error) error {
 	if err == nil && int(d.InputOffset()) < len(record) {
 		return errors.New("text follows the JSON object: put each record on a line of its own")
 	}
-	return explainSyntax(err)
+	if err != nil { // a value may have been refused only because it is malformed
+		d.record = *bytes.NewBuffer(record)
+		d.Reset(&d.record, decoderOptions)
+		if malformed := d.SkipValue(); malformed != nil {
+			return explainSyntax(malformed, record)
+		}
+	}
+	return err
 }
 
-func explainSyntax(err error) error {
-	if err == nil {
-		return nil
-	}
+func explainSyntax(err error, record []byte) error {
 	syntax, ok := errors.AsType[*jsontext.SyntacticError](err)
 	switch {
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return errors.New("the JSON object is never closed: the record is cut short, or has a line break in it")
 	case ok:
-		return fmt.Errorf("the record is not valid JSON at its byte %d: %w", syntax.ByteOffset+1, syntax.Err)
+		near := record[min(max(int(syntax.ByteOffset)-12, 0), len(record)):]
+		return fmt.Errorf("the record is not valid JSON: %w, near %s", syntax.Err, valuetext.Excerpt(near))
 	}
 	return err
 }
@@ -92,7 +97,10 @@ type knownKey struct {
 
 func (s *jsonSyntax) parser(to *destination, root *converter) (func(*textOrigin) parsed, error) {
 	return func(from *textOrigin) (out parsed) {
-		r := &jsonRows{to: to, root: root, vectors: column.New(root.t).Children, recent: map[int]*[]knownKey{}}
+		r := &jsonRows{to: to, root: root, vectors: make([]*column.Vector, len(root.members)), recent: map[int]*[]knownKey{}}
+		for i, c := range root.members {
+			r.vectors[i] = column.New(c.t)
+		}
 		add, kinds := r.add, []format.RowKind(nil)
 		if to.Format == Debezium {
 			events := newEventReader(to.settings, to)
@@ -170,7 +178,7 @@ func (r *jsonRows) members(c *converter, vectors []*column.Vector, row int, rece
 			v.AppendNulls(row - v.Len)
 		}
 		if v.Len > row {
-			err = errors.New("the object has this key twice: remove one")
+			err = errKeyTwice
 		} else {
 			err = r.value(c.members[key.member], v)
 		}
@@ -181,7 +189,10 @@ func (r *jsonRows) members(c *converter, vectors []*column.Vector, row int, rece
 	return nil
 }
 
-var errNullMember = errors.New("a part that is NOT NULL has no value: give it one")
+var (
+	errNullMember = errors.New("a part that is NOT NULL has no value: give it one")
+	errKeyTwice   = errors.New("the object has this key twice: remove one")
+)
 
 func (r *jsonRows) value(c *converter, v *column.Vector) error {
 	if c.members != nil {

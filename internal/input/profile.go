@@ -1,7 +1,6 @@
 package input
 
 import (
-	"bytes"
 	"fmt"
 
 	"github.com/lake/lake/format"
@@ -201,13 +200,14 @@ func (o *observer) observeNumber(p *profile, text []byte) bool {
 	if pointOK {
 		byPoint = shapeOf(&o.number)
 	}
-	switch plain := len(o.number.Whole)+len(o.number.Fraction)+1 == len(text); {
-	case pointOK && len(o.number.Whole) == len(text), pointOK && !o.number.Real && bytes.IndexByte(text, ',') < 0:
+	var either spelling.Mark
+	switch {
+	case pointOK && len(o.number.Whole) == len(text):
 		byComma, commaOK = byPoint, true
-	case pointOK && plain && o.number.Real && len(o.number.Fraction) != 3:
+	case pointOK && len(o.number.Fraction) > 0 && len(o.number.Fraction) != 3: // no group of thousands
 	default:
 		if commaOK = o.number.Parse(text, spelling.Comma, &o.scratch); commaOK {
-			byComma = shapeOf(&o.number)
+			byComma, either = shapeOf(&o.number), spelling.EitherMark(text)
 		}
 	}
 	switch {
@@ -217,9 +217,9 @@ func (o *observer) observeNumber(p *profile, text []byte) bool {
 		p.evidence |= provesPoint
 	case !pointOK:
 		p.evidence |= provesComma
-	case len(text) > 4 && text[len(text)-4] == '.':
+	case either == spelling.Point:
 		p.evidence |= likelyPoint
-	case len(text) > 4 && text[len(text)-4] == ',':
+	case either == spelling.Comma:
 		p.evidence |= eitherMark
 	}
 	p.kinds |= isNumber

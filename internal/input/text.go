@@ -42,8 +42,8 @@ type parsed struct {
 
 // ending follows the blocks, for faults that show only when the input ends.
 type ending struct {
-	emptyTail, brackets int
-	totals              *BadRow
+	records, emptyTail, brackets int
+	totals                       *BadRow
 }
 
 func (e *ending) add(p parsed) {
@@ -54,12 +54,15 @@ func (e *ending) add(p parsed) {
 		e.emptyTail, e.totals = 0, p.totals
 	}
 	e.emptyTail += p.emptyTail
+	e.records += p.records
 }
 
 func (e *ending) check() error {
 	switch {
 	case e.brackets != 0:
 		return stream.ContentError("the brackets of the JSON array do not match: the input is cut short or damaged")
+	case e.totals != nil && e.records > 2:
+		return e.totals
 	case e.emptyTail > 1:
 		return stream.ContentError(fmt.Sprintf("its last %d rows are bare separators, which may be a spreadsheet's padding or rows of NULLs: "+
 			"give --empty-rows skip or --empty-rows keep", e.emptyTail))
@@ -145,6 +148,11 @@ func (t *textInput) read(ctx context.Context, feed *stream.Feed, to *destination
 	for p, err := range t.each(ctx, feed, blockSize, parse) {
 		if err = cmp.Or(err, survey.failure()); err != nil {
 			return err
+		}
+		for _, row := range p.bad {
+			if t.sampled && row.Column != "" && !row.fatal {
+				row.Reason += "; its type was inferred from the first rows of the pipe, so create the table again with --type COLUMN=TYPE"
+			}
 		}
 		if err := to.refuse(p.bad); err != nil {
 			return err

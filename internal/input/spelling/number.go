@@ -3,6 +3,8 @@ package spelling
 import (
 	"bytes"
 	"strconv"
+
+	"golang.org/x/text/width"
 )
 
 // Mark is a decimal mark. The zero value means that it is not known.
@@ -40,13 +42,20 @@ func (n *Number) Parse(text []byte, mark Mark, scratch *[]byte) bool {
 	if len(text) == 0 {
 		return false
 	}
+	if text[0] == 0xef { // as full-width digits and signs begin
+		text = width.Fold.Bytes(text)
+	}
 	if !isDigit(text[0]) || !isDigit(text[len(text)-1]) {
 		text = n.sign(text)
 	}
 	run := digitRun(text)
 	n.Whole, text = text[:run], text[run:]
 	if len(text) > 3 && text[0] != byte(mark) && run > 0 && run <= 3 && n.Whole[0] != '0' {
-		text = n.groups(text, mark, scratch)
+		rest := n.groups(text, mark, scratch)
+		if len(rest) < len(text) && bytes.ContainsAny(rest, "eE") {
+			return false // so that 1.234e5 has one meaning
+		}
+		text = rest
 	}
 	if len(text) > 0 && text[0] == byte(mark) {
 		run = 1 + digitRun(text[1:])
@@ -114,17 +123,25 @@ func (n *Number) groups(text []byte, mark Mark, scratch *[]byte) []byte {
 	return text
 }
 
-// EitherMark reports whether text is a number under both marks, and not the same
-// one: 1,234 or 1.234.
-func EitherMark(text []byte) bool {
-	if len(text) > len("−123,456") || len(text) < len("1,234") || bytes.IndexAny(text, ".,") < 0 {
-		return false
+// EitherMark returns the mark in text if that is a number under both marks, and
+// not the same one: 1,234 or 1.234. Else it returns 0.
+func EitherMark(text []byte) Mark {
+	if len(text) > 0 && text[0] == 0xef {
+		text = width.Fold.Bytes(text)
 	}
-	var (
-		n       Number
-		scratch []byte
-	)
-	return n.Parse(text, Point, &scratch) && n.Parse(text, Comma, &scratch)
+	var n Number
+	if len(text) < len("1,234") {
+		return 0
+	}
+	text = n.sign(text)
+	whole := digitRun(text)
+	if whole == 0 || whole > 3 || text[0] == '0' || len(text) != whole+4 || digitRun(text[whole+1:]) != 3 {
+		return 0
+	}
+	if mark := Mark(text[whole]); mark == Point || mark == Comma {
+		return mark
+	}
+	return 0
 }
 
 // Shape tells how many digits the number needs before and after the point, and

@@ -47,6 +47,16 @@ func Missing(text []byte) bool {
 	return false
 }
 
+// Totals reports whether text is the label of a row of sums.
+func Totals(text []byte) bool {
+	text = bytes.TrimRight(text, " :")
+	switch string(new(word).lower(text)) {
+	case "total", "totals", "sum":
+		return true
+	}
+	return bytes.EqualFold(text, []byte("grand total"))
+}
+
 // Boolean reads a truth value. It is plain if it can mean nothing else.
 func Boolean(text []byte) (value, plain, ok bool) {
 	switch string(new(word).lower(text)) {

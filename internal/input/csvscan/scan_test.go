@@ -1,0 +1,65 @@
+package csvscan
+
+import (
+	"encoding/csv"
+	"reflect"
+	"strings"
+	"testing"
+)
+
+// split returns the records that are not blank lines, and where each record ends.
+func split(d Dialect, text string) (records [][]string, ends []int, faulty bool) {
+	var scratch []byte
+	for at := 0; at < len(text); {
+		cells, next, fault := d.Record(nil, []byte(text), at)
+		at, ends, faulty = next, append(ends, next), faulty || fault != ""
+		if len(cells) == 1 && cells[0].Empty() {
+			continue
+		}
+		var record []string
+		for _, cell := range cells {
+			record = append(record, string(cell.Value([]byte(text), &scratch)))
+		}
+		records = append(records, record)
+	}
+	return records, ends, faulty
+}
+
+// FuzzSplit checks Record against encoding/csv, and Cut against Record.
+func FuzzSplit(f *testing.F) {
+	for _, seed := range []string{"a,b\n1,2", "\"a\"\"b\",\"\"\r\n\"x\r\ny\",\n\n", "5\" disk,a long cell of text\r\"b\nc\"", "a, \"b\nc\" ,d\n\"e"} {
+		f.Add(seed, false)
+		f.Add(seed, true)
+	}
+	f.Fuzz(func(t *testing.T, text string, padded bool) {
+		d := Dialect{',', padded}
+		whole, ends, faulty := split(d, text)
+		cut := d.Cut([]byte(text))
+		before, _, _ := split(d, text[:cut])
+		after, rest, _ := split(d, text[cut:])
+		if !reflect.DeepEqual(append(before, after...), whole) || len(rest) > 1 {
+			t.Fatalf("cut at %d, but records end at %v", cut, ends)
+		}
+		// encoding/csv knows no lone CR, and turns a quoted CRLF into LF.
+		if padded || strings.Count(text, "\r") != strings.Count(text, "\r\n") || len(text) > MaxCells {
+			return
+		}
+		standard := csv.NewReader(strings.NewReader(text))
+		standard.FieldsPerRecord = -1
+		want, err := standard.ReadAll()
+		for _, record := range whole {
+			for i := range record {
+				record[i] = strings.ReplaceAll(record[i], "\r\n", "\n")
+			}
+		}
+		if err == nil && (faulty || !reflect.DeepEqual(whole, want)) {
+			t.Fatalf("got %q (faulty: %t), want %q", whole, faulty, want)
+		}
+	})
+}
+
+func TestCutFindsALineEndFarFromTheEnd(t *testing.T) {
+	if cut := (Dialect{Delimiter: ','}).Cut([]byte("a\n\"" + strings.Repeat("b\n", 5000))); cut != 2 {
+		t.Errorf("cut at %d, want 2", cut)
+	}
+}
