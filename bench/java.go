@@ -8,12 +8,13 @@ import (
 	"github.com/lake/lake/internal/javadriver"
 )
 
-// javaTuning keeps Java from spilling or re-reading, and gives every core a split.
+// javaTuning keeps Java from spilling or packing its caches, and gives every core a split.
 var javaTuning = map[string]string{
-	"write-buffer-size":            "1gb",
-	"lookup.cache-max-memory-size": "1gb",
-	"read.batch-size":              "4096",
-	"source.split.target-size":     "16mb",
+	"write-buffer-size":              "1gb",
+	"lookup.cache-max-memory-size":   "1gb",
+	"lookup.cache-spill-compression": "none",
+	"read.batch-size":                "4096",
+	"source.split.target-size":       "16mb",
 }
 
 // coldFlags suit a JVM that lives for seconds.
