@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"math"
 	"sync/atomic"
 	"time"
 
@@ -21,6 +22,10 @@ type converter struct {
 	t    format.Type // nullable
 	set  *settings
 	from *survey
+	// Copies of what t says, which is too large to pass about for each value.
+	kind    format.Kind
+	length  int
+	numeric bool
 
 	// trustsPoints remembers that 1.234 was found to be a fraction.
 	trustsPoints atomic.Bool
@@ -28,6 +33,7 @@ type converter struct {
 	required bool         // a member or element that is NOT NULL
 	members  []*converter // of a ROW, or an ARRAY's element
 	names    *nameIndex   // of a ROW
+	size     int          // this converter and all within it
 }
 
 // workspace is one worker's scratch memory.
@@ -38,6 +44,8 @@ func newConverters(to *destination) (root *converter, all []*converter) {
 	var build func(t format.Type, depth int) *converter
 	build = func(t format.Type, depth int) *converter {
 		c := &converter{id: len(all), t: t.OrNull(), set: to.settings, required: depth > 1 && !t.Nullable()}
+		c.kind, c.length, c.numeric = t.Kind(), t.Length(), isNumeric(t)
+		c.trustsPoints.Store(to.mark == spelling.Point)
 		all = append(all, c)
 		if t.Kind() == format.KindRow {
 			c.names = indexNames(namesOf(t.Fields()))
@@ -47,6 +55,7 @@ func newConverters(to *destination) (root *converter, all []*converter) {
 				c.members = append(c.members, build(member.Type, depth+1))
 			}
 		}
+		c.size = len(all) - c.id
 		return c
 	}
 	root = build(format.Row(to.fields...), 0)
@@ -66,55 +75,69 @@ func isTemporal(t format.Type) bool {
 }
 
 // plainCells converts cells[at], cells[at+step] and so on for as long as they
-// are in the commonest form, and returns where it stopped. The text is valid UTF-8.
+// are plain, and returns where it stopped.
 func (c *converter) plainCells(v *column.Vector, text []byte, cells []csvscan.Cell, at, step int) int {
-	switch {
-	case len(c.set.NullTexts) > 0:
-	case c.t.Kind() == format.KindVarChar:
-		for ; at < len(cells); at += step {
-			cell := cells[at]
-			if size := int(cell.End - cell.Start); size == 0 || size > c.t.Length() || cell.Escaped {
-				break
-			}
-			v.AppendBytes(text[cell.Start:cell.End])
-		}
-	case c.t.Kind() == format.KindBigInt:
-		for ; at < len(cells); at += step {
-			n, ok := shortInteger(text[cells[at].Start:cells[at].End], 18)
-			if !ok {
-				break
-			}
-			column.AppendFixed(v, n)
-		}
-	case c.t.Kind() == format.KindInt:
-		for ; at < len(cells); at += step {
-			n, ok := shortInteger(text[cells[at].Start:cells[at].End], 9)
-			if !ok {
-				break
-			}
-			column.AppendFixed(v, int32(n))
-		}
-	case isTemporal(c.t), c.t.Kind() == format.KindBoolean, isNumeric(c.t) && c.set.mark != spelling.Comma:
-		trusted := !isNumeric(c.t) || c.set.mark == spelling.Point || c.trustsPoints.Load()
-		for ; at < len(cells); at += step {
-			value := text[cells[at].Start:cells[at].End]
-			doubtful := !trusted && len(value) > 4 && value[len(value)-4] == '.' && spelling.EitherMark(value) != 0
-			if len(value) == 0 || doubtful || valuetext.ParseAtomic(v, value) != nil {
-				break
-			}
+	for ; at < len(cells) && len(c.set.NullTexts) == 0; at += step {
+		if cell := cells[at]; cell.Start == cell.End || cell.Escaped || !c.plain(v, text[cell.Start:cell.End]) {
+			break
 		}
 	}
 	return at
 }
 
-func shortInteger(text []byte, maxDigits int) (n int64, ok bool) {
-	for _, b := range text {
-		if b-'0' > 9 {
-			return 0, false
+// plain appends a value if it is in canonical form and in no doubt. The text is
+// valid UTF-8, and not empty.
+func (c *converter) plain(v *column.Vector, text []byte) bool {
+	switch {
+	case c.kind == format.KindVarChar:
+		if len(text) > c.length {
+			return false
 		}
-		n = n*10 + int64(b-'0')
+		v.AppendBytes(text)
+		return true
+	case c.numeric:
+		doubtful := len(text) > 4 && text[len(text)-4] == '.' && !c.trustsPoints.Load() && spelling.EitherMark(text) != 0
+		if doubtful || c.set.mark == spelling.Comma {
+			return false
+		}
+		if c.shortNumber(v, text) {
+			return true
+		}
+	case c.kind >= format.KindArray:
+		return false
 	}
-	return n, len(text) > 0 && len(text) <= maxDigits
+	return valuetext.ParseAtomic(v, text) == nil
+}
+
+// shortNumber appends a number of at most 15 digits, which most are, in one pass.
+func (c *converter) shortNumber(v *column.Vector, text []byte) bool {
+	if len(text) > 15 {
+		return false
+	}
+	n, point := int64(0), -1
+	for i, b := range text {
+		switch {
+		case b-'0' <= 9:
+			n = n*10 + int64(b-'0')
+		case b == '.' && point < 0 && i > 0:
+			point = i
+		default:
+			return false
+		}
+	}
+	switch {
+	case c.kind == format.KindDouble && point < 0:
+		column.AppendFixed(v, float64(n))
+	case c.kind == format.KindDouble: // both are exact, so their quotient is rightly rounded
+		column.AppendFixed(v, float64(n)/math.Pow10(len(text)-point-1))
+	case c.kind == format.KindBigInt && point < 0:
+		column.AppendFixed(v, n)
+	case c.kind == format.KindInt && point < 0 && n <= math.MaxInt32:
+		column.AppendFixed(v, int32(n))
+	default:
+		return false
+	}
+	return true
 }
 
 func (c *converter) cell(v *column.Vector, text []byte, cell csvscan.Cell, work *workspace) error {
@@ -139,11 +162,11 @@ func (c *converter) text(v *column.Vector, text []byte, work *workspace) error {
 	case spelling.Missing(text):
 		v.AppendNulls(1)
 		return nil
-	case isNumeric(c.t):
+	case c.numeric:
 		return c.number(v, text, work)
 	case isTemporal(c.t):
 		return c.moment(v, text, work)
-	case c.t.Kind() == format.KindBoolean:
+	case c.kind == format.KindBoolean:
 		if value, _, ok := spelling.Boolean(text); ok {
 			v.AppendValue(value)
 			return nil
@@ -171,7 +194,7 @@ func (c *converter) number(v *column.Vector, text []byte, work *workspace) error
 	}
 	var n spelling.Number
 	switch special := spelling.NonFinite(text); {
-	case special == "NaN" && c.t.Kind() != format.KindFloat && c.t.Kind() != format.KindDouble:
+	case special == "NaN" && c.kind != format.KindFloat && c.kind != format.KindDouble:
 		v.AppendNulls(1)
 		return nil
 	case special != "":
@@ -215,7 +238,7 @@ func (c *converter) moment(v *column.Vector, text []byte, work *workspace) error
 		m.Parse(text, order)
 	}
 	layout := time.RFC3339Nano
-	if m.HasDate == (c.t.Kind() == format.KindTime) {
+	if m.HasDate == (c.kind == format.KindTime) {
 		return c.explain(reason, text)
 	} else if !m.HasDate {
 		layout = "15:04:05.999999999"
@@ -240,11 +263,11 @@ func (c *converter) otherMoment(v *column.Vector, text []byte, work *workspace) 
 		return c.explain(valuetext.ErrForm, text)
 	case c.set.epochUnit == 0:
 		return fmt.Errorf("%s is a number, which as a %s could count in any unit: write it as ISO 8601, or, if it counts from 1970, give --epoch-unit s, ms, us or ns",
-			valuetext.Excerpt(text), c.t.Kind())
+			valuetext.Excerpt(text), c.kind)
 	}
 	count, err := valuetext.ParseInt(text, 64)
 	if err == nil {
-		work.canonical = appendEpoch(work.canonical[:0], count, c.set.epochUnit, c.t.Kind() == format.KindTime)
+		work.canonical = appendEpoch(work.canonical[:0], count, c.set.epochUnit, c.kind == format.KindTime)
 		err = valuetext.ParseAtomic(v, work.canonical)
 	}
 	return c.explain(err, text)

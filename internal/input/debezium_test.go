@@ -52,7 +52,7 @@ func TestABadEventLeavesNoneOfItsRows(t *testing.T) {
 
 func TestThePlaceholderIsKnownInEveryType(t *testing.T) {
 	p := newPlaceholder("")
-	numbers := strings.ReplaceAll(fmt.Sprint([]byte("__debezium_unavailable_value")), " ", ",")
+	numbers := strings.ReplaceAll(fmt.Sprintf("%d", []byte("__debezium_unavailable_value")), " ", ",")
 	for _, raw := range []string{
 		`"X19kZWJleml1bV91bmF2YWlsYWJsZV92YWx1ZQ=="`, `[ "__debezium_unavailable_value" ]`, numbers, strings.ReplaceAll(numbers, ",", ".0, "),
 		`{"__debezium_unavailable_value":"__debezium_unavailable_value"}`, `["b68a35a7-17ad-35b3-af2a-ae46edb4545a"]`,

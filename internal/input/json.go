@@ -1,81 +1,13 @@
 package input
 
 import (
-	"bytes"
 	"errors"
-	"fmt"
-	"io"
-
-	"github.com/go-json-experiment/json/jsontext"
+	"slices"
 
 	"github.com/lake/lake/format"
 	"github.com/lake/lake/internal/column"
 	"github.com/lake/lake/internal/valuetext"
 )
-
-// recordDecoder decodes one record after another.
-type recordDecoder struct {
-	jsontext.Decoder
-	record   bytes.Buffer
-	unquoted []byte
-}
-
-// Repeated keys are found more cheaply by their columns.
-var decoderOptions = jsontext.AllowDuplicateNames(true)
-
-// decode calls members for what is between a record's braces.
-func (d *recordDecoder) decode(record []byte, members func() error) error {
-	d.record = *bytes.NewBuffer(record)
-	d.Reset(&d.record, decoderOptions)
-	if d.PeekKind() != '{' {
-		return fmt.Errorf("%s is not a JSON object: each record must be one, with a key for each column", valuetext.Excerpt(record))
-	}
-	err := d.within(members)
-	if err == nil && int(d.InputOffset()) < len(record) {
-		return errors.New("text follows the JSON object: put each record on a line of its own")
-	}
-	if err != nil { // a value may have been refused only because it is malformed
-		d.record = *bytes.NewBuffer(record)
-		d.Reset(&d.record, decoderOptions)
-		if malformed := d.SkipValue(); malformed != nil {
-			return explainSyntax(malformed, record)
-		}
-	}
-	return err
-}
-
-func explainSyntax(err error, record []byte) error {
-	syntax, ok := errors.AsType[*jsontext.SyntacticError](err)
-	switch {
-	case errors.Is(err, io.ErrUnexpectedEOF):
-		return errors.New("the JSON object is never closed: the record is cut short, or has a line break in it")
-	case ok:
-		near := record[min(max(int(syntax.ByteOffset)-12, 0), len(record)):]
-		return fmt.Errorf("the record is not valid JSON: %w, near %s", syntax.Err, valuetext.Excerpt(near))
-	}
-	return err
-}
-
-// within calls inside for what is between the next bracket and its partner.
-func (d *recordDecoder) within(inside func() error) error {
-	if _, err := d.ReadToken(); err != nil {
-		return err
-	}
-	if err := inside(); err != nil {
-		return err
-	}
-	_, err := d.ReadToken()
-	return err
-}
-
-// content returns the text of a valid JSON string, until the next call.
-func (d *recordDecoder) content(quoted []byte) []byte {
-	if bytes.IndexByte(quoted, '\\') < 0 {
-		return quoted[1 : len(quoted)-1]
-	}
-	d.unquoted, _ = jsontext.AppendUnquote(d.unquoted[:0], quoted)
-	return d.unquoted
-}
 
 // jsonRows fills columns from the records of one block.
 type jsonRows struct {
@@ -86,18 +18,17 @@ type jsonRows struct {
 	rows    int
 	work    workspace
 	// recent holds, by converter, the keys of the last object: the next mostly repeats them.
-	recent map[int]*[]knownKey
-	top    []knownKey
+	recent [][]knownKey
 }
 
 type knownKey struct {
-	quoted []byte
-	member int
+	written []byte
+	member  int
 }
 
 func (s *jsonSyntax) parser(to *destination, root *converter) (func(*textOrigin) parsed, error) {
 	return func(from *textOrigin) (out parsed) {
-		r := &jsonRows{to: to, root: root, vectors: make([]*column.Vector, len(root.members)), recent: map[int]*[]knownKey{}}
+		r := &jsonRows{to: to, root: root, vectors: make([]*column.Vector, len(root.members)), recent: make([][]knownKey, root.size)}
 		for i, c := range root.members {
 			r.vectors[i] = column.New(c.t)
 		}
@@ -113,7 +44,9 @@ func (s *jsonSyntax) parser(to *destination, root *converter) (func(*textOrigin)
 				return to.Reject != nil
 			}
 			for len(from.spans) < r.rows {
-				from.spans = append(from.spans, at)
+				if from.spans = append(from.spans, at); len(from.spans) == sampleRecords {
+					r.reserve(from, at.end)
+				}
 			}
 			return true
 		})
@@ -132,7 +65,7 @@ func (s *jsonSyntax) parser(to *destination, root *converter) (func(*textOrigin)
 }
 
 func (r *jsonRows) add(record []byte) error {
-	err := r.decode(record, func() error { return r.members(r.root, r.vectors, r.rows, &r.top) })
+	err := r.decode(record, func() error { return r.members(r.root, r.vectors, r.rows) })
 	if last := len(r.vectors) - 1; err == nil && r.to.isKind(last) {
 		if _, err = kindAt(r.vectors[last], r.rows); err != nil {
 			err = inColumn(r.to.KindColumn, err)
@@ -149,26 +82,27 @@ func (r *jsonRows) truncate(rows int) {
 	}
 }
 
-// members reads an object's members into the given row of their vectors.
-func (r *jsonRows) members(c *converter, vectors []*column.Vector, row int, recent *[]knownKey) error {
-	for n := 0; r.PeekKind() != '}'; n++ {
-		quoted, err := r.ReadValue()
-		if err != nil {
-			return err
-		}
+// members reads an object into the given row of its members' vectors.
+func (r *jsonRows) members(c *converter, vectors []*column.Vector, row int) (err error) {
+	recent, n := &r.recent[c.id], 0
+	for more := r.Open(); more; more, err = r.Next('}') {
 		if n == len(*recent) {
 			*recent = append(*recent, knownKey{})
 		}
 		key := &(*recent)[n]
-		if !bytes.Equal(key.quoted, quoted) {
-			member, err := c.names.resolve(string(r.content(quoted)), r.to.IgnoreUnknown)
+		if n++; !r.SkipKey(key.written) {
+			written, name, err := r.Key()
 			if err != nil {
 				return err
 			}
-			key.quoted, key.member = append(key.quoted[:0], quoted...), member
+			member, err := c.names.resolve(string(name), r.to.IgnoreUnknown)
+			if err != nil {
+				return err
+			}
+			*key = knownKey{append(key.written[:0], written...), member}
 		}
 		if key.member == noField {
-			if err := r.SkipValue(); err != nil {
+			if _, err := r.Value(); err != nil {
 				return err
 			}
 			continue
@@ -186,7 +120,7 @@ func (r *jsonRows) members(c *converter, vectors []*column.Vector, row int, rece
 			return inColumn(c.names.names[key.member], err)
 		}
 	}
-	return nil
+	return err
 }
 
 var (
@@ -196,28 +130,29 @@ var (
 
 func (r *jsonRows) value(c *converter, v *column.Vector) error {
 	if c.members != nil {
-		switch next := r.PeekKind(); {
-		case next == '{' && c.t.Kind() == format.KindRow:
-			return r.within(func() error { return r.row(c, v) })
-		case next == '[' && c.t.Kind() == format.KindArray:
-			return r.within(func() error { return r.array(c, v) })
+		switch next := r.Peek(); {
+		case next == '{' && c.kind == format.KindRow:
+			return r.row(c, v)
+		case next == '[' && c.kind == format.KindArray:
+			return r.array(c, v)
 		}
 	}
-	raw, err := r.ReadValue()
+	raw, err := r.Value()
 	switch {
 	case err != nil:
 	case raw[0] == 'n':
 		v.AppendNulls(1)
 	case raw[0] == '"':
-		text := r.content(raw)
-		if c.t.Kind() == format.KindVarChar && len(text) <= c.t.Length() && len(c.set.NullTexts) == 0 {
-			v.AppendBytes(text)
-		} else {
+		if text := r.Content(raw); len(text) == 0 || len(c.set.NullTexts) > 0 || !c.plain(v, text) {
 			err = c.text(v, text, &r.work)
 		}
-	case isNumeric(c.t):
-		err = c.explain(valuetext.ParseAtomic(v, raw), raw)
-	case isTemporal(c.t) || c.t.Kind() == format.KindBoolean:
+	case c.numeric:
+		if !c.shortNumber(v, raw) {
+			err = c.explain(valuetext.ParseAtomic(v, raw), raw)
+		}
+	case c.kind == format.KindBoolean && (raw[0] == 't' || raw[0] == 'f'):
+		column.AppendFixed(v, raw[0] == 't')
+	case c.kind == format.KindBoolean || isTemporal(c.t):
 		err = c.text(v, raw, &r.work)
 	default:
 		err = valuetext.ParseJSON(v, raw)
@@ -229,12 +164,7 @@ func (r *jsonRows) value(c *converter, v *column.Vector) error {
 }
 
 func (r *jsonRows) row(c *converter, v *column.Vector) error {
-	recent := r.recent[c.id]
-	if recent == nil {
-		recent = new([]knownKey)
-		r.recent[c.id] = recent
-	}
-	if err := r.members(c, v.Children, v.Len, recent); err != nil {
+	if err := r.members(c, v.Children, v.Len); err != nil {
 		return err
 	}
 	for i, child := range v.Children {
@@ -249,12 +179,34 @@ func (r *jsonRows) row(c *converter, v *column.Vector) error {
 	return nil
 }
 
-func (r *jsonRows) array(c *converter, v *column.Vector) error {
-	for r.PeekKind() != ']' {
+func (r *jsonRows) array(c *converter, v *column.Vector) (err error) {
+	for more := r.Open(); more; more, err = r.Next(']') {
 		if err := r.value(c.members[0], v.Children[0]); err != nil {
 			return err
 		}
 	}
 	v.EndNested()
-	return nil
+	return err
+}
+
+// sampleRecords is how many records show how much room a block's columns need.
+const sampleRecords = 64
+
+// reserve makes room for a block of which the records so far took done bytes.
+func (r *jsonRows) reserve(from *textOrigin, done int32) {
+	scale := func(n int) int { return int(int64(n) * int64(len(from.block.Text)) / int64(done) * 9 / 8) }
+	from.spans = slices.Grow(from.spans, scale(len(from.spans)))
+	var grow func(v *column.Vector)
+	grow = func(v *column.Vector) {
+		v.Data = append(column.Alloc[byte](scale(len(v.Data)))[:0], v.Data...)
+		if v.Offsets != nil {
+			v.Offsets = append(column.Alloc[int32](scale(len(v.Offsets)))[:0], v.Offsets...)
+		}
+		for _, child := range v.Children {
+			grow(child)
+		}
+	}
+	for _, v := range r.vectors {
+		grow(v)
+	}
 }

@@ -1,6 +1,42 @@
 package input
 
-import "bytes"
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/lake/lake/internal/input/jsonscan"
+	"github.com/lake/lake/internal/valuetext"
+)
+
+// recordDecoder decodes one record after another.
+type recordDecoder struct{ jsonscan.Scanner }
+
+// decode calls members at a record's opening brace.
+func (d *recordDecoder) decode(record []byte, members func() error) error {
+	if d.Reset(record); d.Peek() != '{' {
+		return fmt.Errorf("%s is not a JSON object: each record must be one, with a key for each column", valuetext.Excerpt(record))
+	}
+	err := members()
+	if err == nil {
+		if !d.Ended() {
+			return errors.New("text follows the JSON object: put each record on a line of its own")
+		}
+		return nil
+	}
+	malformed := jsonscan.Check(record) // a value may have been refused only for that
+	if errors.Is(malformed, io.ErrUnexpectedEOF) {
+		return errors.New("the JSON object is never closed: the record is cut short, or has a line break in it")
+	}
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](malformed); ok {
+		near := record[min(max(int(syntax.ByteOffset)-12, 0), len(record)):]
+		return fmt.Errorf("the record is not valid JSON: %w, near %s", syntax.Err, valuetext.Excerpt(near))
+	}
+	return err
+}
 
 // member is a key of a JSON object and its value, as written.
 type member struct {
@@ -28,21 +64,19 @@ func (d *recordDecoder) split(raw []byte) (object, error) {
 		return nil, nil
 	}
 	members := object{}
-	err := d.decode(raw, func() error {
-		for d.PeekKind() != '}' {
-			quoted, err := d.ReadValue()
+	err := d.decode(raw, func() (err error) {
+		for more := d.Open(); more; more, err = d.Next('}') {
+			_, name, err := d.Key()
 			if err != nil {
 				return err
 			}
-			name := string(d.content(quoted))
-			value, err := d.ReadValue()
-			if err != nil {
+			m := member{name: string(name)}
+			if m.raw, err = d.Value(); err != nil {
 				return err
 			}
-			end := int(d.InputOffset())
-			members = append(members, member{name, raw[end-len(value) : end]})
+			members = append(members, m)
 		}
-		return nil
+		return err
 	})
 	return members, err
 }

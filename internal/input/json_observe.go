@@ -39,14 +39,15 @@ func (j *jsonObserver) add(into *profile, record []byte) error {
 	return j.decode(record, func() error { return j.members(into) })
 }
 
-func (j *jsonObserver) members(p *profile) error {
-	for n := 0; j.PeekKind() != '}'; n++ {
-		quoted, err := j.ReadValue()
+func (j *jsonObserver) members(p *profile) (err error) {
+	n := 0
+	for more := j.Open(); more; more, err = j.Next('}') {
+		_, name, err := j.Key()
 		if err != nil {
 			return err
 		}
 		var member *profile
-		if name := j.content(quoted); n < len(p.members) && p.members[n].name == string(name) {
+		if n < len(p.members) && p.members[n].name == string(name) {
 			member = p.members[n]
 		} else if member = p.byName[string(name)]; member == nil {
 			if len(p.members) > csvscan.MaxCells { // merging will notice
@@ -58,37 +59,43 @@ func (j *jsonObserver) members(p *profile) error {
 		if err := j.value(member); err != nil {
 			return err
 		}
+		n++
 	}
-	return nil
+	return err
+}
+
+func (j *jsonObserver) elements(p *profile) (err error) {
+	for more := j.Open(); more; more, err = j.Next(']') {
+		if err := j.value(p.elements()); err != nil {
+			return err
+		}
+	}
+	return err
 }
 
 func (j *jsonObserver) value(p *profile) error {
-	switch next := j.PeekKind(); {
+	switch next := j.Peek(); {
 	case p.kinds&isText != 0 && !j.surveying:
-		return j.SkipValue()
-	case j.StackDepth() > maxDepth:
+		_, err := j.Value()
+		return err
+	case j.Depth() > maxDepth:
 		return errTooDeep
 	case next == '{':
 		p.kinds |= isObject
-		return j.within(func() error { return j.members(p) })
+		return j.members(p)
 	case next == '[':
 		p.kinds |= isArray
-		return j.within(func() (err error) {
-			for err == nil && j.PeekKind() != ']' {
-				err = j.value(p.elements())
-			}
-			return err
-		})
+		return j.elements(p)
 	}
-	raw, err := j.ReadValue()
+	raw, err := j.Value()
 	switch {
 	case err != nil || raw[0] == 'n':
 	case raw[0] == 't' || raw[0] == 'f':
 		p.kinds |= isBoolean
 	case raw[0] == '"' && j.surveying:
-		j.cell(p, j.content(raw))
+		j.cell(p, j.Content(raw))
 	case raw[0] == '"':
-		if text := j.content(raw); !j.set.isNullText(text) && !spelling.Missing(text) {
+		if text := j.Content(raw); !j.set.isNullText(text) && !spelling.Missing(text) {
 			j.word(p, text)
 		}
 	case j.number.Parse(raw, spelling.Point, &j.scratch):

@@ -3,8 +3,7 @@ package input
 import (
 	"bytes"
 
-	"github.com/go-json-experiment/json/jsontext"
-
+	"github.com/lake/lake/internal/input/jsonscan"
 	"github.com/lake/lake/internal/input/stream"
 )
 
@@ -20,7 +19,7 @@ func newJSONSyntax(head []byte, set *settings) *jsonSyntax {
 	end := nextLine(head, 0, true)
 	first := bytes.TrimRight(head[:end], ", \t\r\n")
 	nextIsObject := bytes.HasPrefix(head[end:], []byte("{"))
-	lines := !bytes.HasPrefix(head, []byte("[")) && (nextIsObject || jsontext.Value(first).IsValid(jsontext.AllowDuplicateNames(true)) || !bytes.HasPrefix(head, []byte("{")))
+	lines := !bytes.HasPrefix(head, []byte("[")) && (nextIsObject || jsonscan.Check(first) == nil || !bytes.HasPrefix(head, []byte("{")))
 	return &jsonSyntax{set, lines}
 }
 

@@ -92,7 +92,7 @@ func TestParquetAndArrowLoadHoweverTheyCome(t *testing.T) {
 		var seen string
 		opts := Options{KindColumn: "op", Reject: func(row *BadRow) error { seen += string(row.Raw); return nil }}
 		for chunk, err := range Read(t.Context(), piped(data), narrow, opts) {
-			expect(t, fmt.Sprint(seen, chunk.Locate(1).Row, chunk.Kinds), err, `{"k":1000,"op":"+I"}3 [+I -D]`)
+			expect(t, fmt.Sprintf("%s%d %v", seen, chunk.Locate(1).Row, chunk.Kinds), err, `{"k":1000,"op":"+I"}3 [+I -D]`)
 		}
 		_, err = load(t.Context(), piped(data), narrow, Options{Format: CSV})
 		expect(t, "", err, "!--format")

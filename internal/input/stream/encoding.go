@@ -145,8 +145,10 @@ func (d *detector) Read(p []byte) (int, error) {
 
 func asciiPrefix(text []byte) int {
 	n := 0
-	for n+8 <= len(text) && binary.LittleEndian.Uint64(text[n:])&0x8080808080808080 == 0 {
-		n += 8
+	for word := binary.LittleEndian; n+32 <= len(text); n += 32 {
+		if run := text[n : n+32]; (word.Uint64(run)|word.Uint64(run[8:])|word.Uint64(run[16:])|word.Uint64(run[24:]))&0x8080808080808080 != 0 {
+			break
+		}
 	}
 	for n < len(text) && text[n] < utf8.RuneSelf {
 		n++
