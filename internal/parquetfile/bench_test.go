@@ -88,6 +88,19 @@ func wide(rows int) workload {
 	return w
 }
 
+// events have UUID keys and JSON payloads.
+func events(rows int) workload {
+	rng := newRand()
+	w := keyed(rng, rows, format.BigInt(), format.String(), format.String())
+	for range rows {
+		id := fmt.Sprintf("%016x%016x", rng.Uint64(), rng.Uint64())
+		w.batch[4].AppendBytes(fmt.Appendf(nil, "%s-%s-%s-%s-%s", id[:8], id[8:12], id[12:16], id[16:20], id[20:]))
+		w.batch[5].AppendBytes(fmt.Appendf(nil, `{"kind":"click","account":"account-%d","trace":"%x","url":"https://example.com/items/%d",`+
+			`"client":"Mozilla/5.0 (Macintosh; Intel Mac OS X)","took":%d}`, rng.IntN(1e6), rng.Uint64(), rng.IntN(1e5), rng.IntN(1e4)))
+	}
+	return w
+}
+
 func (w workload) benchmarkWrite(b *testing.B) {
 	b.ReportAllocs()
 	for b.Loop() {
@@ -125,5 +138,6 @@ func (w workload) benchmark(b *testing.B) {
 
 func BenchmarkOrders(b *testing.B)      { orders(3e6).benchmark(b) }
 func BenchmarkWide(b *testing.B)        { wide(1e6).benchmark(b) }
+func BenchmarkEvents(b *testing.B)      { events(3e5).benchmark(b) }
 func BenchmarkOneRow(b *testing.B)      { orders(1).benchmark(b) }
 func BenchmarkHundredRows(b *testing.B) { orders(100).benchmark(b) }

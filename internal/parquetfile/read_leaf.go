@@ -162,7 +162,7 @@ func (r *leafReader) nextPage(ctx context.Context, skip int64) error {
 }
 
 func (r *leafReader) loadDictionary(ctx context.Context, h *meta.PageHeader) error {
-	if r.dictionary != nil || h.Encoding != pq.Plain && h.Encoding != pq.PlainDictionary || h.Values/8 > h.Uncompressed {
+	if r.dictionary != nil || h.Encoding != pq.Plain && h.Encoding != encoding.OldDictionary || h.Values/8 > h.Uncompressed {
 		return errors.New("a dictionary page is malformed")
 	}
 	data, err := r.pages.body(ctx, h)

@@ -16,7 +16,7 @@ const (
 	// Requests grow up to maxRequest, and shrink towards minRequest when there
 	// are so many columns that two each would take more than prefetchBytes.
 	maxRequest    = 4 << 20
-	minRequest    = 1 << 20
+	minRequest    = 2 << 20
 	prefetchBytes = 64 << 20
 )
 

@@ -71,10 +71,11 @@ func floatBounds[T float32 | float64](v *column.Vector) bounds {
 	values := column.Values[T](v)
 	least, greatest := values[0], values[0]
 	for _, value := range values {
-		// The built-ins order -0 before 0 and keep NaN, but are slow.
-		if !(value > least && value < greatest) {
-			least, greatest = min(least, value), max(greatest, value)
+		if value > least && value < greatest {
+			continue
 		}
+		// The built-ins order -0 before 0 and keep NaN, but are slow.
+		least, greatest = min(least, value), max(greatest, value)
 	}
 	if math.IsNaN(float64(least)) {
 		return bounds{hasNaN: true}

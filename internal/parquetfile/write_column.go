@@ -2,6 +2,7 @@ package parquetfile
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/lake/lake/format"
 	"github.com/lake/lake/internal/column"
@@ -16,7 +17,8 @@ type columnWriter struct {
 	leaves []*leafWriter
 	staged *column.Vector // rows too few for a page
 	nulls  int64
-	size   int64 // of the latest vector
+	size   int64         // of the latest vector
+	took   time.Duration // by the latest vector, which decides only the order of work
 }
 
 func newColumnWriter(index int, t format.Type, n *node, compressor codec.Compressor) *columnWriter {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"time"
 
 	pq "github.com/parquet-go/parquet-go/format"
 
@@ -188,6 +189,7 @@ func (w *Writer) writeStep(rows int, col func(int) (*column.Vector, bool)) error
 		work += w.stagedRows
 	}
 	err := w.eachColumn(work, func(c *columnWriter) error {
+		defer func(start time.Time) { c.took = time.Since(start) }(time.Now())
 		v, recycle := col(c.index)
 		if recycle {
 			defer v.Recycle()
@@ -209,13 +211,13 @@ func (w *Writer) writeStep(rows int, col func(int) (*column.Vector, bool)) error
 	return w.limitDictionaries()
 }
 
-// measure notes the sizes of the latest vectors, and returns their sum.
+// measure notes what the latest vectors cost, and returns their size.
 func (w *Writer) measure(rows int) (size int64) {
 	for _, c := range w.columns {
 		size += c.size
 	}
 	w.rowBytes = size/int64(rows) + 1
-	slices.SortFunc(w.columns, func(a, b *columnWriter) int { return cmp.Or(cmp.Compare(b.size, a.size), a.index-b.index) })
+	slices.SortFunc(w.columns, func(a, b *columnWriter) int { return cmp.Or(cmp.Compare(b.took, a.took), cmp.Compare(b.size, a.size)) })
 	return size
 }
 

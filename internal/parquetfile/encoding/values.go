@@ -18,6 +18,10 @@ const Slack = 64
 // MaxBytes bounds one page, and the values of one column in one batch.
 const MaxBytes = 1 << 30
 
+// OldDictionary is PLAIN_DICTIONARY, with which older writers mark both a
+// dictionary page and the pages that use it.
+const OldDictionary pq.Encoding = 2
+
 var (
 	errShort     = errors.New("a page holds fewer values than it states")
 	errMalformed = errors.New("a page's values are malformed")
@@ -112,7 +116,7 @@ func NewDecoder(e pq.Encoding, t pq.Type, data []byte, count int, dictionary *Va
 		return &plainBytes{data, count}, nil
 	case e == pq.Plain:
 		return &plainFixed{data}, nil
-	case e == pq.RLEDictionary || e == pq.PlainDictionary:
+	case e == pq.RLEDictionary || e == OldDictionary:
 		return newLookup(data, dictionary)
 	case e == pq.RLE && t == pq.Boolean:
 		runs, _, err := CutPrefixed(data)
