@@ -1,6 +1,7 @@
 package input
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"testing"
@@ -53,4 +54,8 @@ func FuzzText(f *testing.F) {
 	})
 }
 
-func misfit(row *BadRow) bool { return row.Column != "" && row.Reason != errKeyTwice.Error() }
+// misfit tells a refused value from a repeated key or header.
+func misfit(row *BadRow) bool {
+	repeatsHeader := !bytes.Contains(row.Raw, []byte("{")) && bytes.Contains(row.Raw, []byte(row.Column))
+	return row.Column != "" && row.Reason != errKeyTwice.Error() && !repeatsHeader
+}

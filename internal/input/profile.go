@@ -233,6 +233,8 @@ func (o *observer) observeMoment(p *profile, text []byte) bool {
 	switch {
 	case !m.Parse(text, 0), !m.HasDate && !m.HasSeconds: // 10:30 may as well be a score
 		return false
+	case m.Offset != 0 && (m.Year == 0 || m.Year == 9999): // in UTC it may be outside the calendar
+		return false
 	case !m.HasDate:
 		p.kinds |= isClock
 	case !m.HasTime:

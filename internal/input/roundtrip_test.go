@@ -63,7 +63,7 @@ func arrowFile(t *testing.T, fields []format.Field, batch column.Batch) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer file.Close()
+	defer func() { _ = file.Close() }()
 	schema := arrowconv.Schema(fields)
 	w, err := ipc.NewFileWriter(file, ipc.WithSchema(schema), ipc.WithZstd())
 	if err == nil {

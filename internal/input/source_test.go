@@ -56,7 +56,7 @@ func TestARedirectedFileIsReadFromItsOffset(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer file.Close()
+	defer func() { _ = file.Close() }()
 	if _, err := file.Seek(5, io.SeekStart); err != nil {
 		t.Fatal(err)
 	}
@@ -69,7 +69,7 @@ func TestAnEndlessPipeDeliversWhatHasArrived(t *testing.T) {
 	for _, pieces := range [][]string{{"k\n1\n2", "\n", "x\n"}, {"{\"k\":1}\n{\"k\"", ":2}\n", "{\"k\":\"x\"}\n"}, {`[{"k":1},{"k"`, ":2}", `,{"k":"x"}`}} {
 		synctest.Test(t, func(t *testing.T) {
 			r, w := io.Pipe()
-			defer w.Close()
+			defer func() { _ = w.Close() }()
 			send := func(piece string) { go io.WriteString(w, piece) } //nolint:errcheck // a failure shows as missing rows
 			source := standardInput(r)
 			send(pieces[0])
@@ -93,7 +93,7 @@ func TestCancellingEndsABlockedRead(t *testing.T) {
 	for _, head := range []string{"", "k", "k\n1\n", "\x1f\x8b", "PAR1\x15", "\xff\xff\xff\xff"} {
 		synctest.Test(t, func(t *testing.T) {
 			r, w := io.Pipe()
-			defer w.Close()
+			defer func() { _ = w.Close() }()
 			ctx, cancel := context.WithCancel(t.Context())
 			time.AfterFunc(time.Minute, cancel)
 			_, err := load(ctx, standardInput(io.MultiReader(strings.NewReader(head), r)), columns("k", format.Int()), Options{})
