@@ -34,6 +34,7 @@ type peerDef struct {
 func everyAction(action) bool { return true }
 
 var peers = []peerDef{
+	{lakeName, startLake, func(a action) bool { return a != coldWrite }},
 	{lakectlName, startLakectl(".parquet"), everyAction},
 	{csvName, startLakectl(".csv"), func(a action) bool { return a == write }},
 	{javaName, startJava, everyAction},
