@@ -19,7 +19,7 @@ import (
 type Draft struct {
 	folder *Folder
 	layout *layout.Layout
-	names  *env.Names
+	names  *env.Ledger
 	files  []draftFile
 }
 
@@ -32,7 +32,7 @@ type draftFile struct {
 
 // NewDraft starts an empty draft.
 func (f *Folder) NewDraft(l *layout.Layout) *Draft {
-	return &Draft{folder: f, layout: l, names: f.env.NewNames()}
+	return &Draft{folder: f, layout: l, names: f.env.NewLedger()}
 }
 
 // Manifests adds as many manifests as the entries need.
@@ -43,7 +43,7 @@ func (d *Draft) Manifests(entries []Entry) ([]File, error) {
 	}
 	var files []File
 	for len(entries) > 0 {
-		name := d.names.Next("manifest-")
+		name := d.names.Name(Dir, "manifest-", "")
 		data, n, err := encode(manifestFormat, name, records, d.layout.Config.ManifestTargetSize)
 		if err != nil {
 			return nil, err
@@ -62,7 +62,7 @@ func (d *Draft) Manifests(entries []Entry) ([]File, error) {
 
 // List adds a manifest list.
 func (d *Draft) List(files []File) (name string, size int64, err error) {
-	name = d.names.Next("manifest-list-")
+	name = d.names.Name(Dir, "manifest-list-", "")
 	data, _, err := encode(listFormat, name, files, math.MaxInt64)
 	d.files = append(d.files, draftFile{name, data, files, len(files)})
 	return name, int64(len(data)), err
@@ -74,7 +74,7 @@ func (d *Draft) Index(entries []IndexEntry) (name string, err error) {
 	for i, e := range entries {
 		records[i] = indexRecordOf(e)
 	}
-	name = d.names.Next("index-manifest-")
+	name = d.names.Name(Dir, "index-manifest-", "")
 	data, _, err := encode(indexFormat, name, records, math.MaxInt64)
 	d.files = append(d.files, draftFile{name, data, entries, len(entries)})
 	return name, err
@@ -93,13 +93,7 @@ func (d *Draft) Store(ctx context.Context) error {
 }
 
 // Discard deletes the files of a draft that no snapshot will name.
-func (d *Draft) Discard(ctx context.Context) {
-	paths := make([]string, len(d.files))
-	for i, file := range d.files {
-		paths[i] = Dir + file.name
-	}
-	d.folder.env.Discard(ctx, paths...)
-}
+func (d *Draft) Discard(ctx context.Context) { d.names.Discard(ctx) }
 
 // describe computes the counts and ranges by which readers skip a manifest.
 func (d *Draft) describe(entries []Entry) (File, error) {

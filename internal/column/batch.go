@@ -51,6 +51,15 @@ func (b Batch) Project(columns []int) Batch {
 // Take returns a copy of the chosen rows.
 func (b Batch) Take(rows []int32) Batch { return Gather([]Batch{b}, RefsTo(0, rows)) }
 
+// Keep reduces a batch that the caller owns to the given rows, which rise.
+func (b Batch) Keep(rows []int32) Batch {
+	if len(rows) == b.Len() {
+		return b
+	}
+	defer b.Recycle()
+	return b.Take(rows)
+}
+
 // Append copies the rows of more to the end of b.
 func (b Batch) Append(more Batch) {
 	for i, v := range b {

@@ -4,11 +4,9 @@ package env
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
 	"math/rand/v2"
 	"runtime"
-	"sync/atomic"
 	"time"
 
 	"github.com/google/uuid"
@@ -35,6 +33,8 @@ type Env struct {
 	Workers, Requests int
 	// TempDir is where buffers spill; empty is the system's.
 	TempDir string
+	// UnfilteredMarkers makes every marker filter answer "maybe", to test that no result rests on one.
+	UnfilteredMarkers bool
 }
 
 // Metrics hears what a table does.
@@ -95,20 +95,6 @@ func (r randomBytes) Read(p []byte) (int, error) {
 		p[i] = byte(r.env.Random())
 	}
 	return len(p), nil
-}
-
-// Names gives out file names that nobody else uses.
-type Names struct {
-	id    string
-	count atomic.Int64
-}
-
-// NewNames starts a series of names.
-func (e *Env) NewNames() *Names { return &Names{id: e.NewID()} }
-
-// Next returns prefix, the series' UUID and a number.
-func (n *Names) Next(prefix string) string {
-	return fmt.Sprintf("%s%s-%d", prefix, n.id, n.count.Add(1)-1)
 }
 
 // Discard deletes files that no snapshot names, even if ctx has ended. A

@@ -98,3 +98,13 @@ func Sequence[T any](produce func(emit func(T) bool) error) iter.Seq2[T, error] 
 		}
 	}
 }
+
+// Forward emits the items of a sequence, and returns its error.
+func Forward[T any](source iter.Seq2[T, error], emit func(T) bool) error {
+	for item, err := range source {
+		if err != nil || !emit(item) {
+			return err
+		}
+	}
+	return nil
+}

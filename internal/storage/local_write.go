@@ -67,7 +67,10 @@ func (l *local) publish(ctx context.Context, path string, data []byte, move func
 		_ = l.disk.Unlink(temp)
 		return err
 	}
-	return l.syncEntries(dir)
+	if err := l.syncEntries(dir); err != nil {
+		return fmt.Errorf("%s is in place, but %w: %w", name, errNotDurable, err)
+	}
+	return nil
 }
 
 func (l *local) Delete(ctx context.Context, paths ...string) error {

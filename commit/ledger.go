@@ -1,0 +1,28 @@
+package commit
+
+import (
+	"errors"
+	"path"
+	"slices"
+
+	"github.com/lake/lake/internal/env"
+	"github.com/lake/lake/internal/errs"
+)
+
+// mayBeNamed reports whether a commit that failed so may still have its files
+// named by a snapshot, or by a tag made before a rollback undid it.
+func mayBeNamed(err error) bool {
+	return errors.Is(err, errs.ErrUnknownOutcome) || errors.Is(err, errRolledBack)
+}
+
+// release takes the files that a snapshot may name out of the ledger.
+func release(ledger *env.Ledger, result Result) {
+	names := map[string]bool{}
+	for _, e := range slices.Concat(result.Changes.Add, result.Changes.Changelog) {
+		names[e.File.Name] = true
+	}
+	for _, e := range result.Changes.AddIndex {
+		names[e.Name] = true
+	}
+	ledger.Release(func(file string) bool { return !result.Committed || names[path.Base(file)] })
+}

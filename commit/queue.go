@@ -1,0 +1,113 @@
+package commit
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/lake/lake/internal/storage"
+	"github.com/lake/lake/snapshot"
+)
+
+const (
+	ticketPrefix = ".lake-turn_"
+	// freeLosses are retried at once; after them a writer takes a ticket.
+	freeLosses         = 2
+	minLease, maxLease = time.Second, 30 * time.Second
+	minPoll, maxPoll   = time.Millisecond, 500 * time.Millisecond
+	// maxWait bounds the harm of a ticket from a machine whose clock is wrong.
+	maxWait = 2 * time.Minute
+)
+
+// queue lets writers that keep losing go first. Without it a writer that commits
+// in a tight loop starves all others, as it alone need not read the head.
+//
+// A ticket is an empty file whose name holds when its commit began and when it
+// lapses. Tickets lie in the schema folder, which every commit lists anyway.
+// They are advice: correctness never rests on them, and errors are ignored.
+type queue struct {
+	history *snapshot.History
+	place   string // sorts by age
+	losses  int
+	yielded bool
+
+	ticket  string
+	renewAt time.Time
+}
+
+func newQueue(h *snapshot.History) *queue {
+	return &queue{history: h, place: fmt.Sprintf("%020d-%016x", h.Env.Now().UnixMicro(), h.Env.Random())}
+}
+
+// mustYield reports whether a commit that has not queued yet should, given the schema folder.
+func (q *queue) mustYield(ctx context.Context, files []storage.Info) bool {
+	if q.ticket != "" || q.yielded {
+		return false
+	}
+	q.yielded = q.ahead(ctx, files) > 0
+	return q.yielded
+}
+
+// ahead counts the tickets before ours, and removes lapsed ones.
+func (q *queue) ahead(ctx context.Context, files []storage.Info) (count int) {
+	e := q.history.Env
+	for _, f := range files {
+		rest, isTicket := strings.CutPrefix(path.Base(f.Path), ticketPrefix)
+		place, lapses, _ := strings.Cut(rest, "_")
+		switch millis, _ := strconv.ParseInt(lapses, 10, 64); {
+		case !isTicket || place == q.place:
+		case millis < e.Now().UnixMilli() || millis > e.Now().Add(maxWait).UnixMilli():
+			e.Discard(ctx, f.Path)
+		case q.ticket == "" || place < q.place:
+			count++
+		}
+	}
+	return count
+}
+
+// wait returns when it is time for another attempt, after one that lost.
+func (q *queue) wait(ctx context.Context, attempt time.Duration) error {
+	e := q.history.Env
+	if q.losses++; q.losses <= freeLosses && !q.yielded {
+		return nil
+	}
+	lease := min(max(minLease, 8*attempt), maxLease)
+	pause := min(max(minPoll, attempt/2), maxPoll)
+	for start := e.Now(); e.Now().Sub(start) < maxWait; {
+		q.renew(ctx, lease)
+		files, err := e.Store.List(ctx, q.history.Dir("schema"))
+		ahead := q.ahead(ctx, files)
+		if err != nil || ahead == 0 {
+			break
+		}
+		if err := e.Sleep(ctx, e.Jitter(min(time.Duration(ahead)*pause, lease/4))); err != nil {
+			return err
+		}
+	}
+	// Writers that take no tickets, such as Java's, are met with plain backoff.
+	if q.losses > 2*freeLosses+1 {
+		return e.Sleep(ctx, e.Jitter(min(time.Duration(q.losses)*pause, maxPoll)))
+	}
+	return nil
+}
+
+func (q *queue) renew(ctx context.Context, lease time.Duration) {
+	e := q.history.Env
+	if e.Now().Before(q.renewAt) {
+		return
+	}
+	ticket := fmt.Sprintf("%s/%s%s_%d", q.history.Dir("schema"), ticketPrefix, q.place, e.Now().Add(lease).UnixMilli())
+	if ticket != q.ticket && storage.WriteNew(ctx, e.Store, ticket, nil) == nil {
+		q.leave(ctx)
+		q.ticket, q.renewAt = ticket, e.Now().Add(lease/2)
+	}
+}
+
+func (q *queue) leave(ctx context.Context) {
+	if q.ticket != "" {
+		q.history.Env.Discard(ctx, q.ticket)
+	}
+}

@@ -1,0 +1,121 @@
+// Package rowbuffer holds a writer's rows until they go to files.
+//
+// All buckets share one buffer. A large batch is kept as it came, and each
+// bucket only notes which rows are its own, so a row is copied once, on its way
+// out, and ten thousand buckets cost no more than two.
+package rowbuffer
+
+import (
+	"slices"
+
+	"github.com/lake/lake/internal/column"
+	"github.com/lake/lake/internal/env"
+)
+
+const (
+	// Batches below copyBelow bytes are copied together, up to tailBytes.
+	copyBelow = 128 << 10
+	tailBytes = 2 << 20
+	// rowOverhead is a row's reference and its share of a sort.
+	rowOverhead = 24
+
+	chunkRows  = 32 << 10
+	chunkBytes = 4 << 20
+)
+
+// Buffer holds rows, each in a slot: a small number that stands for a bucket.
+// The zero value is empty.
+type Buffer struct {
+	sources  []column.Batch
+	starts   []int64 // of each source, counting all rows added
+	slots    [][]column.Ref
+	releases []func()
+	tailSize int64 // of the last source, if it takes copies
+	rows     int64
+	size     int64
+}
+
+// Add takes the rows of a batch; row i goes to slots[i]. It calls release once
+// it no longer needs the batch.
+func (b *Buffer) Add(batch column.Batch, slots []int32, release func()) {
+	size, first := batch.Size(), 0
+	switch {
+	case size >= copyBelow:
+		b.addSource(batch, 0)
+		b.releases = append(b.releases, release)
+	case b.tailSize == 0 || b.tailSize >= tailBytes:
+		b.addSource(batch.Clone(), size)
+		release()
+	default:
+		tail := b.sources[len(b.sources)-1]
+		first, b.tailSize = tail.Len(), b.tailSize+size
+		tail.Append(batch)
+		release()
+	}
+	source := int32(len(b.sources) - 1)
+	for i, slot := range slots {
+		if int(slot) >= len(b.slots) {
+			b.slots = append(b.slots, make([][]column.Ref, int(slot)+1-len(b.slots))...)
+		}
+		refs := b.slots[slot]
+		if len(refs) == cap(refs) {
+			refs = slices.Grow(refs, len(refs)) // append would grow by only a quarter
+		}
+		b.slots[slot] = append(refs, column.Ref{Source: source, Row: int32(first + i)})
+	}
+	b.rows += int64(len(slots))
+	b.size += size
+}
+
+func (b *Buffer) addSource(batch column.Batch, tailSize int64) {
+	b.sources, b.starts, b.tailSize = append(b.sources, batch), append(b.starts, b.rows), tailSize
+}
+
+// Size returns the memory that the rows take, and will take to sort.
+func (b *Buffer) Size() int64 { return b.size + rowOverhead*b.rows }
+
+// Len returns the number of rows.
+func (b *Buffer) Len() int64 { return b.rows }
+
+// Slots returns the slots that hold rows.
+func (b *Buffer) Slots() (slots []int) {
+	for slot, refs := range b.slots {
+		if len(refs) > 0 {
+			slots = append(slots, slot)
+		}
+	}
+	return slots
+}
+
+// Rows returns a slot's rows in the order they came.
+func (b *Buffer) Rows(slot int) column.Selection {
+	if slot >= len(b.slots) {
+		return column.Selection{}
+	}
+	return column.Selection{Sources: b.sources, Refs: b.slots[slot]}
+}
+
+// Position returns how many rows were added before the given one.
+func (b *Buffer) Position(ref column.Ref) int64 { return b.starts[ref.Source] + int64(ref.Row) }
+
+// ChunkRows returns how many rows to gather at a time.
+func (b *Buffer) ChunkRows() int {
+	return int(min(chunkRows, max(1, chunkBytes*b.rows/max(1, b.size))))
+}
+
+// Reset empties the buffer.
+func (b *Buffer) Reset() {
+	for _, release := range b.releases {
+		release()
+	}
+	*b = Buffer{}
+}
+
+// Concurrency returns how many of n buckets, of so many bytes in all, to work on
+// at once. Small files spend their time waiting for storage, large ones computing.
+func Concurrency(e *env.Env, n int, bytes int64) int {
+	if bytes < int64(n)<<20 {
+		return max(e.Workers, e.Requests)
+	}
+	return max(e.Workers, min(e.Requests, 4))
+}

@@ -1,0 +1,163 @@
+package upkeep
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/lake/lake/internal/appendlog"
+	"github.com/lake/lake/internal/marker"
+	"github.com/lake/lake/internal/parallel"
+	"github.com/lake/lake/lsm"
+	"github.com/lake/lake/manifest"
+	"github.com/lake/lake/snapshot"
+)
+
+// maxMarkerFiles is to a dedup log what the stop trigger is to a keyed table.
+const maxMarkerFiles = 32
+
+// Chore is further work to do after commits, such as expiry. It decides itself
+// when it is due.
+type Chore func(ctx context.Context, head *snapshot.View) error
+
+// Keeper looks after the buckets that one writer commits to, in the background
+// where the table allows.
+type Keeper struct {
+	history *snapshot.History
+	markers *marker.Cache
+	chore   Chore
+	// opened is the writer's context, which only Close consults.
+	opened context.Context
+	ctx    context.Context
+	cancel context.CancelFunc
+
+	mu      sync.Mutex
+	dirty   map[manifest.Bucket]bool
+	head    *snapshot.View // of a commit not yet looked after
+	idle    chan struct{}  // closed when the background work ends; nil if there is none
+	failure error
+}
+
+// NewKeeper returns an idle keeper. Markers and chore may be nil.
+func NewKeeper(ctx context.Context, h *snapshot.History, markers *marker.Cache, chore Chore) *Keeper {
+	k := &Keeper{history: h, markers: markers, chore: chore, opened: ctx, dirty: map[manifest.Bucket]bool{}}
+	k.ctx, k.cancel = context.WithCancel(context.WithoutCancel(ctx))
+	return k
+}
+
+func (k *Keeper) request(buckets []manifest.Bucket) Request {
+	return Request{Buckets: buckets, Tasks: appendlog.Tasks{Merge: true, Retire: true}, Markers: k.markers}
+}
+
+// AfterCommit sees to the buckets of a commit; nil stands for all. It reports
+// whether the commit's rows are still hidden from readers. A failure never
+// fails the commit: Close returns it.
+func (k *Keeper) AfterCommit(ctx context.Context, head *snapshot.View, buckets []manifest.Bucket) (hidden bool) {
+	l := head.Layout
+	if l.Config.WriteOnly {
+		return l.HidesLevel0()
+	}
+	if lsm.Urgent(l) {
+		r := k.request(buckets)
+		r.Insist = true
+		_, err := Compact(ctx, k.history, r)
+		k.note(ctx, err)
+		hidden = err != nil && l.HidesLevel0()
+	}
+	due, crowded := k.survey(ctx, head, buckets)
+	if idle := k.start(head, due); crowded || k.history.Env.Workers == 1 {
+		select {
+		case <-idle:
+		case <-ctx.Done():
+		}
+	}
+	return hidden
+}
+
+// survey finds the buckets that are due for work, and whether any has so many
+// runs that the writer must wait for it.
+func (k *Keeper) survey(ctx context.Context, head *snapshot.View, buckets []manifest.Bucket) (due []manifest.Bucket, crowded bool) {
+	r := k.request(buckets)
+	stored, err := r.stored(ctx, head)
+	if err != nil {
+		return buckets, false
+	}
+	l := head.Layout
+	for _, b := range stored.Sorted() {
+		runs := 0
+		if l.Keyed() {
+			runs = lsm.RunCount(b.Files)
+			head.Env.Metrics.SortedRuns(ctx, runs)
+		}
+		if !lsm.Urgent(l) && r.pick(head, b) != nil {
+			due, crowded = append(due, b.ID), crowded || runs > l.Config.StopTrigger || len(b.Index) > maxMarkerFiles
+		}
+	}
+	return due, crowded
+}
+
+func (k *Keeper) start(head *snapshot.View, due []manifest.Bucket) (idle <-chan struct{}) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	for _, id := range due {
+		k.dirty[id] = true
+	}
+	if k.head = head; k.idle == nil {
+		k.idle = make(chan struct{})
+		go k.work()
+	}
+	return k.idle
+}
+
+func (k *Keeper) work() {
+	for {
+		k.mu.Lock()
+		head, buckets := k.head, slices.SortedFunc(maps.Keys(k.dirty), manifest.Bucket.Compare)
+		if k.head = nil; head == nil {
+			close(k.idle)
+			k.idle = nil
+			k.mu.Unlock()
+			return
+		}
+		clear(k.dirty)
+		k.mu.Unlock()
+		if len(buckets) > 0 {
+			k.note(k.ctx, parallel.Guard(func() error { _, err := Compact(k.ctx, k.history, k.request(buckets)); return err }))
+		}
+		if k.chore != nil {
+			if err := parallel.Guard(func() error { return k.chore(k.ctx, head) }); err != nil && k.ctx.Err() == nil {
+				head.Env.Log.WarnContext(k.ctx, "expiry failed; a later commit tries again", "error", err)
+			}
+		}
+	}
+}
+
+// note keeps the outcome of the latest compaction.
+func (k *Keeper) note(ctx context.Context, err error) {
+	if err != nil {
+		k.history.Env.Log.WarnContext(ctx, "compaction failed; the next commit tries again", "error", err)
+	}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.failure = err
+}
+
+// Close waits for the background work, unless the context given to NewKeeper
+// has ended. It returns the error of the last compaction.
+func (k *Keeper) Close() error {
+	defer k.cancel()
+	defer context.AfterFunc(k.opened, k.cancel)()
+	k.mu.Lock()
+	idle := k.idle
+	k.mu.Unlock()
+	if idle != nil {
+		<-idle
+	}
+	if k.failure == nil || errors.Is(k.failure, context.Canceled) {
+		return nil
+	}
+	return fmt.Errorf("every acknowledged commit stands, but compaction failed: %w", k.failure)
+}

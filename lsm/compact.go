@@ -1,0 +1,159 @@
+package lsm
+
+import (
+	"context"
+	"slices"
+
+	"github.com/lake/lake/internal/column"
+	"github.com/lake/lake/internal/datafile"
+	"github.com/lake/lake/internal/env"
+	"github.com/lake/lake/internal/options"
+	"github.com/lake/lake/internal/parallel"
+	"github.com/lake/lake/manifest"
+	"github.com/lake/lake/snapshot"
+)
+
+// Compaction is the outcome of a [Plan], ready to commit.
+type Compaction struct {
+	Before, After, Changelog []*manifest.DataFile
+	OldIndex, NewIndex       []manifest.IndexEntry
+}
+
+// Holds reports whether the plan's outcome is right for a later state of its
+// bucket. It is if all that changed is that newer files came to level 0.
+func (p *Plan) Holds(now *snapshot.Bucket) bool {
+	known, seen := map[manifest.Identity]bool{}, 0
+	for _, e := range p.bucket.Entries(p.bucket.Files) {
+		known[e.Identity()] = true
+	}
+	for _, e := range now.Entries(now.Files) {
+		if known[e.Identity()] {
+			seen++
+		} else if e.File.Level > 0 {
+			return false
+		}
+	}
+	return seen == len(known) && slices.EqualFunc(p.bucket.IndexOf(manifest.DeletionVectors), now.IndexOf(manifest.DeletionVectors),
+		func(a, b manifest.IndexEntry) bool { return a.Name == b.Name })
+}
+
+// compactor runs one plan.
+type compactor struct {
+	*Plan
+	*shape
+	ctx             context.Context
+	data, changelog *datafile.Writer
+	lookup          *lookup // nil unless the table needs one
+	dropRetractions bool
+	out             Compaction
+}
+
+// Run writes the plan's files.
+func (p *Plan) Run(ctx context.Context, files *env.Ledger) (_ *Compaction, err error) {
+	l := p.view.Layout
+	c := &compactor{Plan: p, ctx: ctx, dropRetractions: len(p.deeper) == 0 || l.Config.DeletionVectors}
+	if c.shape, err = newShape(p.view.Env, l, l.Values); err != nil {
+		return nil, err
+	}
+	target := datafile.Target{Env: c.env, Layout: l, Bucket: p.bucket.ID, Files: files, Prefix: l.Config.ChangelogPrefix}
+	c.changelog = datafile.NewWriter(ctx, target)
+	target.Prefix, target.Level, target.Compacted = l.Config.DataPrefix, p.level, true
+	c.data = datafile.NewWriter(ctx, target)
+	defer c.data.Abort()
+	defer c.changelog.Abort()
+	if c.levels = l.NeedsLookup() || c.logsTopLevel(); l.NeedsLookup() {
+		if c.lookup, err = newLookup(c); err != nil {
+			return nil, err
+		}
+		defer c.lookup.close()
+	}
+	if err := c.compactSections(); err != nil {
+		return nil, err
+	}
+	rewritten, err := c.data.Close()
+	if err != nil {
+		return nil, err
+	}
+	if c.out.Changelog, err = c.changelog.Close(); err != nil {
+		return nil, err
+	}
+	c.out.After = append(c.out.After, rewritten...)
+	return &c.out, c.updateVectors()
+}
+
+// logsTopLevel reports whether the changelog is the difference to the top level.
+func (c *compactor) logsTopLevel() bool {
+	return c.layout.Config.Changelog == options.FullCompactionChangelog && len(c.deeper) == 0
+}
+
+// compactSections rewrites what overlaps, and small neighbours together. A file
+// that is large or stands alone only changes level.
+func (c *compactor) compactSections() error {
+	files, err := withKeys(c.layout, c.inputs)
+	if err != nil {
+		return err
+	}
+	sections := sectionsOf(files)
+	large := func(i int) bool {
+		return i < 0 || i == len(sections) || len(sections[i]) == 1 && 10*sections[i][0].Size >= 7*c.layout.Config.TargetFileSize
+	}
+	for i, section := range sections {
+		if f := section[0]; len(section) == 1 && (large(i) || large(i-1) && large(i+1)) && c.canMove(f) {
+			err = c.move(f)
+		} else {
+			c.out.Before, err = append(c.out.Before, plain(section)...), c.mergeSection(section, c.data)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// canMove reports whether a rewrite would leave the file's records as they are.
+func (c *compactor) canMove(f keyedFile) bool {
+	if c.dropRetractions && f.MayRetract() || c.purge && needsPurge(c.bucket, f.DataFile) {
+		return false
+	}
+	return !c.meetsDeeper(f) || c.layout.Config.Engine == options.Deduplicate && c.sequence == nil
+}
+
+func (c *compactor) meetsDeeper(f keyedFile) bool {
+	return f.Level == 0 && c.lookup != nil && slices.ContainsFunc(c.lookup.files, f.overlaps)
+}
+
+func (c *compactor) move(f keyedFile) error {
+	// Rewritten files on either side must not span this one.
+	if err := c.data.Roll(); err != nil || f.Level == c.level {
+		return err
+	}
+	moved := *f.DataFile
+	moved.Level = c.level
+	c.out.Before, c.out.After = append(c.out.Before, f.DataFile), append(c.out.After, &moved)
+	if c.logsTopLevel() || f.Level == 0 && c.logsLookups() || c.meetsDeeper(f) && c.layout.Config.DeletionVectors {
+		return c.mergeSection([]keyedFile{f}, nil)
+	}
+	return nil
+}
+
+func (c *compactor) logsLookups() bool { return c.layout.Config.Changelog == options.LookupChangelog }
+
+// mergeSection merges files into data, unless that is nil, and makes their changelog.
+func (c *compactor) mergeSection(files []keyedFile, data *datafile.Writer) error {
+	windows := c.mergeFiles(c.ctx, datafile.Query{View: c.view, Bucket: c.bucket}, files)
+	for w, err := range parallel.Prefetch(windows, c.env.Ahead(1)) {
+		if err != nil {
+			return err
+		}
+		results, err := c.reduceWithChangelog(w)
+		if err == nil && data != nil {
+			err = data.Write(c.survivors(w, results, c.dropRetractions))
+		}
+		if err != nil {
+			return err
+		}
+		column.Free(results)
+		w.release()
+	}
+	return nil
+}

@@ -1,0 +1,136 @@
+package lsm
+
+import (
+	"context"
+	"iter"
+	"slices"
+
+	"github.com/lake/lake/format"
+	"github.com/lake/lake/internal/column"
+	"github.com/lake/lake/internal/datafile"
+	"github.com/lake/lake/internal/layout"
+	"github.com/lake/lake/internal/options"
+	"github.com/lake/lake/internal/parallel"
+	"github.com/lake/lake/internal/predicate"
+	"github.com/lake/lake/manifest"
+	"github.com/lake/lake/snapshot"
+)
+
+// Visible returns the files of a bucket that readers see.
+func Visible(l *layout.Layout, b *snapshot.Bucket) []*manifest.DataFile {
+	return slices.DeleteFunc(slices.Clone(b.Files), func(f *manifest.DataFile) bool {
+		return b.ID.Number == options.PostponeBuckets || f.Level == 0 && l.HidesLevel0()
+	})
+}
+
+// Sections returns a bucket's files that may hold a match, in groups that can
+// each be read alone.
+//
+// Any file can be skipped for its keys. For its values it can be skipped only
+// with all that overlap it, or an older version of a row would show; and not
+// even then if the engine makes new values of several records.
+func Sections(ctx context.Context, v *snapshot.View, b *snapshot.Bucket, where *predicate.Predicate) ([][]*manifest.DataFile, error) {
+	l, files := v.Layout, Visible(v.Layout, b)
+	byKey, err := datafile.MayMatch(ctx, v, files, where.Restrict(l.Has(l.Key)))
+	if err != nil {
+		return nil, err
+	}
+	byValue, err := datafile.MayMatch(ctx, v, files, where)
+	if err != nil {
+		return nil, err
+	}
+	var candidates []*manifest.DataFile
+	matches := map[*manifest.DataFile]bool{}
+	for i, f := range files {
+		if matches[f] = byValue[i]; byKey[i] {
+			candidates = append(candidates, f)
+		}
+	}
+	sorted, err := withKeys(l, candidates)
+	if err != nil {
+		return nil, err
+	}
+	var sections [][]*manifest.DataFile
+	picks := l.Config.Engine == options.Deduplicate || l.Config.Engine == options.FirstRow
+	for _, keyed := range sectionsOf(sorted) {
+		parts := [][]*manifest.DataFile{plain(keyed)}
+		if liveOnce(l, parts[0]) {
+			parts = slices.Collect(slices.Chunk(parts[0], 1))
+		}
+		for _, part := range parts {
+			if !picks && len(part) > 1 || slices.ContainsFunc(part, func(f *manifest.DataFile) bool { return matches[f] }) {
+				sections = append(sections, part)
+			}
+		}
+	}
+	return sections, nil
+}
+
+// liveOnce reports whether each key is live in at most one of the files.
+func liveOnce(l *layout.Layout, files []*manifest.DataFile) bool {
+	return (l.Config.DeletionVectors || l.Config.Engine == options.FirstRow) &&
+		!slices.ContainsFunc(files, func(f *manifest.DataFile) bool { return f.Level == 0 || f.MayRetract() })
+}
+
+// Plain reports whether a section's records are its rows, with nothing to merge or drop.
+func Plain(section []*manifest.DataFile) bool { return len(section) == 1 && !section[0].MayRetract() }
+
+// Read yields the merged rows of a section, in key order and in batches that
+// the caller owns. The caller filters them by q.Skip.
+func Read(ctx context.Context, q datafile.Query, section []*manifest.DataFile) iter.Seq2[column.Batch, error] {
+	if Plain(section) {
+		return q.Scan(ctx, section[0])
+	}
+	return parallel.Sequence(func(emit func(column.Batch) bool) error {
+		l, wanted := q.View.Layout, len(q.Fields)
+		s, err := readShape(q.View, q.Fields)
+		if err != nil {
+			return err
+		}
+		files, err := withKeys(l, section)
+		if err != nil {
+			return err
+		}
+		// Skipping a page of one run leaves other runs' records of its keys
+		// unmerged, which is harmless only if those keys fail the filter too.
+		q.Skip = q.Skip.Restrict(l.Has(l.Key))
+		for w, err := range parallel.Prefetch(s.mergeFiles(ctx, q, files), s.env.Ahead(1)) {
+			if err != nil {
+				return err
+			}
+			rows, err := s.liveRows(w)
+			if err != nil || rows.Len() > 0 && !emit(rows.Columns(column.Span(wanted))) {
+				return err
+			}
+			column.Free(rows.Refs)
+			w.release()
+		}
+		return nil
+	})
+}
+
+func readShape(v *snapshot.View, fields []format.Field) (*shape, error) {
+	s, err := newShape(v.Env, v.Layout, fields)
+	if err == nil {
+		s.levels = v.Layout.NeedsLookup() && !s.engine.Picks()
+	}
+	return s, err
+}
+
+func (s *shape) mergeFiles(ctx context.Context, q datafile.Query, files []keyedFile) iter.Seq2[*window, error] {
+	chains := chainsOf(files)
+	// If some runs have to be spilled, let it be the small ones.
+	slices.SortStableFunc(chains, func(a, b []keyedFile) int { return int(sizeOf(plain(a)) - sizeOf(plain(b))) })
+	runs := make([]run, len(chains))
+	for i, chain := range chains {
+		runs[i] = s.runOf(ctx, q, chain)
+	}
+	return s.merge(runs, fileFanIn)
+}
+
+func sizeOf(files []*manifest.DataFile) (size int64) {
+	for _, f := range files {
+		size += f.Size
+	}
+	return size
+}

@@ -1,0 +1,123 @@
+package lsm
+
+import (
+	"github.com/lake/lake/format"
+	"github.com/lake/lake/internal/column"
+	"github.com/lake/lake/internal/layout"
+)
+
+// none stands for a group without such a record.
+var none = column.Ref{Source: -1}
+
+// reduce returns one record for each group of the window, or none. The result
+// is from [column.Alloc].
+func (s *shape) reduce(w *window) ([]column.Ref, error) {
+	kindVector := w.Column(s.kindColumn())
+	defer kindVector.Recycle()
+	kinds := column.Values[format.RowKind](kindVector)
+	results := column.Alloc[column.Ref](w.groups())
+	if s.engine.Picks() {
+		picks, err := s.engine.Pick(kinds, w.bounds, column.Alloc[int32](w.groups())[:0])
+		defer column.Free(picks)
+		for g, pick := range picks {
+			if results[g] = none; pick >= 0 {
+				results[g] = w.Refs[pick]
+			}
+		}
+		return results, err
+	}
+
+	// A lone record bypasses the engine, so only the others are gathered.
+	var (
+		crowded      []int
+		records      = column.Selection{Sources: w.Sources}
+		crowdedKinds []format.RowKind
+		bounds       = []int32{0}
+	)
+	for g := range w.groups() {
+		group := w.group(g)
+		if results[g] = none; len(group) == 1 {
+			results[g] = group[0]
+		} else if len(group) > 1 {
+			records.Refs, crowdedKinds = append(records.Refs, group...), append(crowdedKinds, kinds[w.bounds[g]:w.bounds[g+1]]...)
+			crowded, bounds = append(crowded, g), append(bounds, int32(records.Len()))
+		}
+	}
+	if crowded == nil {
+		return results, nil
+	}
+	rows := records.Columns(column.Span(len(s.fields)))
+	defer rows.Recycle()
+	folded, err := s.engine.Fold(rows, crowdedKinds, bounds)
+	if err != nil {
+		return nil, err
+	}
+	lasts := column.Selection{Sources: w.Sources, Refs: make([]column.Ref, len(folded.Groups))}
+	for i, g := range folded.Groups {
+		lasts.Refs[i] = records.Refs[bounds[g+1]-1]
+	}
+	source := w.add(append(folded.Rows, lasts.Column(s.numberColumn()), column.Of(layout.KindField.Type, folded.Kinds)))
+	for i, g := range folded.Groups {
+		results[crowded[g]] = column.Ref{Source: source, Row: int32(i)}
+	}
+	return results, nil
+}
+
+// survivors selects the results that exist and, if dropRetractions, add a row.
+// It reuses their memory.
+func (s *shape) survivors(w *window, results []column.Ref, dropRetractions bool) column.Selection {
+	kinds := make([][]byte, len(w.Sources))
+	for i, source := range w.Sources {
+		kinds[i] = source[s.kindColumn()].Data
+	}
+	kept := results[:0]
+	for _, ref := range results {
+		if ref != none && (!dropRetractions || !format.RowKind(kinds[ref.Source][ref.Row]).Retracts()) {
+			kept = append(kept, ref)
+		}
+	}
+	return column.Selection{Sources: w.Sources, Refs: kept}
+}
+
+func (s *shape) adds(w *window, ref column.Ref) bool {
+	return ref != none && !format.RowKind(w.Sources[ref.Source][s.kindColumn()].Data[ref.Row]).Retracts()
+}
+
+func (s *shape) levelOf(w *window, ref column.Ref) int32 {
+	return column.Values[int32](w.Sources[ref.Source][s.levelColumn()])[ref.Row]
+}
+
+// keepTopState serves tables whose records above level 0 are each a key's whole
+// state. It drops all of those but the one on the lowest level, and returns it.
+func (s *shape) keepTopState(w *window) (states []column.Ref) {
+	states = make([]column.Ref, w.groups())
+	kept, from := w.Refs[:0], int32(0)
+	for g := range states {
+		group, state := w.Refs[from:w.bounds[g+1]], none
+		for _, ref := range group {
+			if level := s.levelOf(w, ref); level > 0 && (state == none || level < s.levelOf(w, state)) {
+				state = ref
+			}
+		}
+		for _, ref := range group {
+			if ref == state || s.levelOf(w, ref) == 0 {
+				kept = append(kept, ref)
+			}
+		}
+		states[g], from, w.bounds[g+1] = state, w.bounds[g+1], int32(len(kept))
+	}
+	w.Refs = kept
+	return states
+}
+
+// liveRows reduces a window to the rows that a reader sees.
+func (s *shape) liveRows(w *window) (column.Selection, error) {
+	if s.levels {
+		s.keepTopState(w)
+	}
+	results, err := s.reduce(w)
+	if err != nil {
+		return column.Selection{}, err
+	}
+	return s.survivors(w, results, true), nil
+}

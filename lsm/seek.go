@@ -1,0 +1,172 @@
+package lsm
+
+import (
+	"context"
+	"slices"
+
+	"github.com/lake/lake/format"
+	"github.com/lake/lake/internal/column"
+	"github.com/lake/lake/internal/datafile"
+	"github.com/lake/lake/internal/deletion"
+	"github.com/lake/lake/internal/parallel"
+	"github.com/lake/lake/internal/sortkey"
+	"github.com/lake/lake/manifest"
+	"github.com/lake/lake/snapshot"
+)
+
+// nearRows is the gap below which reading through is cheaper than skipping.
+const nearRows = 512
+
+// seeker finds keys in one file, reading only the pages that can hold them.
+type seeker struct {
+	keyedFile
+	file    *datafile.File
+	deleted *deletion.Vector
+	key     []format.Field
+	// Zone z has rows[z] rows, with keys from least[z] to most[z] unless unbounded[z].
+	rows        []int64
+	least, most *column.Vector
+	unbounded   []bool
+}
+
+func openSeeker(ctx context.Context, v *snapshot.View, b *snapshot.Bucket, f keyedFile) (_ *seeker, err error) {
+	k := &seeker{keyedFile: f, key: v.Layout.Fields(v.Layout.Key)}
+	if k.deleted, err = datafile.Deleted(ctx, v, b, f.DataFile); err != nil {
+		return nil, err
+	}
+	if k.file, err = datafile.Open(ctx, v, b.ID, f.DataFile); err != nil {
+		return nil, err
+	}
+	zones, err := k.file.Zones(ctx, k.key)
+	if err != nil {
+		k.file.Close()
+		return nil, err
+	}
+	// Bounds on each column are also bounds on the whole key.
+	var least, most column.Batch
+	k.rows, k.unbounded = zones.Rows, make([]bool, len(zones.Rows))
+	for _, stats := range zones.Columns {
+		least, most = append(least, stats.Min), append(most, stats.Max)
+		float := stats.Min.Type.Kind() == format.KindFloat || stats.Min.Type.Kind() == format.KindDouble // bounds may ignore NaN
+		for z := range k.unbounded {
+			k.unbounded[z] = k.unbounded[z] || float || stats.Min.IsNull(z) || stats.Max.IsNull(z)
+		}
+	}
+	k.least, k.most = sortkey.Bytes(least), sortkey.Bytes(most)
+	return k, nil
+}
+
+// holdsAny reports whether any of the sorted keys lies between two bounds.
+func holdsAny(keys *column.Vector, least, most []byte) bool {
+	from, _ := sortkey.Search(keys, 0, least)
+	to, found := sortkey.Search(keys, from, most)
+	return found || to > from
+}
+
+// locate returns which of the sorted keys the file holds, and at which rows.
+func (k *seeker) locate(ctx context.Context, keys *column.Vector) (found []int32, positions []int64, err error) {
+	wanted := make([]bool, len(k.rows))
+	for z := range wanted {
+		wanted[z] = k.unbounded[z] || holdsAny(keys, k.least.Bytes(z), k.most.Bytes(z))
+	}
+	ranges := datafile.RangesOf(k.rows, wanted)
+	rest, next := slices.Clone(ranges), 0
+	for batch, err := range k.file.Read(ctx, k.key, ranges) {
+		if err != nil {
+			return nil, nil, err
+		}
+		stored := sortkey.Bytes(batch)
+		rest = datafile.Advance(rest, stored.Len, func(position int64, offset, rows int) {
+			// Each side leaps to the other's next key.
+			stretch, hit := stored.Slice(offset, offset+rows), false
+			for row := 0; next < keys.Len; {
+				if row, _ = sortkey.Search(stretch, row, keys.Bytes(next)); row == rows {
+					return
+				}
+				if next, hit = sortkey.Search(keys, next, stretch.Bytes(row)); !hit {
+					continue
+				}
+				if at := position + int64(row); k.deleted == nil || !k.deleted.Contains(at) {
+					found, positions = append(found, int32(next)), append(positions, at)
+				}
+				next++
+			}
+		})
+		stored.Recycle()
+		batch.Recycle()
+	}
+	return found, positions, nil
+}
+
+// fetch reads the records at some rising positions.
+func (k *seeker) fetch(ctx context.Context, s *shape, positions []int64) (column.Batch, error) {
+	var ranges []datafile.Range
+	for _, at := range positions {
+		if last := len(ranges) - 1; last >= 0 && at-ranges[last].To < nearRows {
+			ranges[last].To = at + 1
+		} else {
+			ranges = append(ranges, datafile.Range{From: at, To: at + 1})
+		}
+	}
+	out, rest := column.NewBatch(s.storedFields()), slices.Clone(ranges)
+	for batch, err := range k.file.Read(ctx, s.storedFields(), ranges) {
+		if err != nil {
+			return nil, err
+		}
+		var rows []int32
+		rest = datafile.Advance(rest, batch.Len(), func(position int64, offset, n int) {
+			for ; len(positions) > 0 && positions[0] < position+int64(n); positions = positions[1:] {
+				rows = append(rows, int32(positions[0]-position)+int32(offset))
+			}
+		})
+		batch = batch.Keep(rows)
+		out.Append(batch)
+		batch.Recycle()
+	}
+	return s.withLevel(out, k.Level), nil
+}
+
+// Find returns the rows that the given files of q's bucket hold for some keys,
+// merged and in key order. The keys are encoded by [sortkey.Bytes], sorted and distinct.
+func Find(ctx context.Context, q datafile.Query, files []*manifest.DataFile, keys *column.Vector) (column.Batch, error) {
+	s, err := readShape(q.View, q.Fields)
+	if err != nil {
+		return nil, err
+	}
+	sorted, err := withKeys(s.layout, files)
+	if err != nil {
+		return nil, err
+	}
+	sorted = slices.DeleteFunc(sorted, func(f keyedFile) bool { return !holdsAny(keys, f.least, f.most) })
+	records := make([]column.Batch, len(sorted))
+	err = parallel.Each(min(s.env.Requests, fileFanIn), len(sorted), func(i int) error {
+		k, err := openSeeker(ctx, q.View, q.Bucket, sorted[i])
+		if err != nil {
+			return err
+		}
+		defer k.file.Close()
+		_, positions, err := k.locate(ctx, keys)
+		if err == nil && len(positions) > 0 {
+			records[i], err = k.fetch(ctx, s, positions)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	w := &window{Selection: column.Selection{Sources: slices.DeleteFunc(records, func(b column.Batch) bool { return b == nil })}}
+	if len(w.Sources) == 0 {
+		return column.NewBatch(q.Fields), nil
+	}
+	lists := make([]sortkey.Keys, len(w.Sources))
+	for i, source := range w.Sources {
+		lists[i] = sortkey.Encode(source.Project(s.key))
+	}
+	w.Refs, w.bounds = sortkey.Merge(lists)
+	s.order(w)
+	rows, err := s.liveRows(w)
+	if err != nil {
+		return nil, err
+	}
+	return rows.Columns(column.Span(len(q.Fields))), nil
+}

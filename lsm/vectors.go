@@ -1,0 +1,69 @@
+package lsm
+
+import (
+	"slices"
+
+	"github.com/lake/lake/internal/datafile"
+	"github.com/lake/lake/internal/deletion"
+	"github.com/lake/lake/internal/parallel"
+	"github.com/lake/lake/internal/storage"
+	"github.com/lake/lake/manifest"
+)
+
+// updateVectors replaces the bucket's file of deletion vectors, if the
+// compaction masked rows or rewrote a masked file.
+func (c *compactor) updateVectors() error {
+	var masked map[string][]int64
+	if c.lookup != nil {
+		masked = c.lookup.masked
+	}
+	changed := len(masked) > 0
+	var files []*manifest.DataFile
+	for _, f := range c.bucket.Files {
+		_, _, has := datafile.VectorOf(c.bucket, f)
+		gone := slices.Contains(c.out.Before, f) &&
+			!slices.ContainsFunc(c.out.After, func(moved *manifest.DataFile) bool { return moved.Name == f.Name })
+		if changed = changed || has && gone; !gone && (has || masked[f.Name] != nil) {
+			files = append(files, f)
+		}
+	}
+	if !changed {
+		return nil
+	}
+	c.out.OldIndex = c.bucket.IndexOf(manifest.DeletionVectors)
+	if len(files) == 0 {
+		return nil
+	}
+	old := make([]*deletion.Vector, len(files))
+	err := parallel.Each(c.env.Requests, len(files), func(i int) (err error) {
+		old[i], err = datafile.Deleted(c.ctx, c.view, c.bucket, files[i])
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	vectors := map[string]*deletion.Vector{}
+	for i, f := range files {
+		if vectors[f.Name] = deletion.New(masked[f.Name]...); old[i] != nil {
+			vectors[f.Name].Union(old[i])
+		}
+	}
+	return c.writeVectors(vectors)
+}
+
+func (c *compactor) writeVectors(vectors map[string]*deletion.Vector) error {
+	dir, err := c.layout.IndexDir(c.bucket.ID.Partition, c.bucket.ID.Number)
+	if err != nil {
+		return err
+	}
+	data, ranges := deletion.Encode(vectors, c.layout.Config.DeletionVectors64)
+	index := manifest.IndexEntry{
+		Bucket: c.bucket.ID, Type: manifest.DeletionVectors, Name: c.data.Files.Name(dir, "index-", ""),
+		Size: int64(len(data)), Rows: int64(len(ranges)),
+	}
+	for _, r := range ranges {
+		index.Vectors = append(index.Vectors, manifest.VectorRange{File: r.File, Offset: r.Offset, Length: r.Length, Cardinality: &r.Cardinality})
+	}
+	c.out.NewIndex = []manifest.IndexEntry{index}
+	return storage.WriteNew(c.ctx, c.env.Store, dir+index.Name, data)
+}

@@ -1,0 +1,141 @@
+package reader
+
+import (
+	"context"
+	"fmt"
+	"iter"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/lake/lake/internal/arrowconv"
+	"github.com/lake/lake/internal/bucketing"
+	"github.com/lake/lake/internal/cast"
+	"github.com/lake/lake/internal/column"
+	"github.com/lake/lake/internal/datafile"
+	"github.com/lake/lake/internal/errs"
+	"github.com/lake/lake/internal/layout"
+	"github.com/lake/lake/internal/parallel"
+	"github.com/lake/lake/internal/sortkey"
+	"github.com/lake/lake/lsm"
+	"github.com/lake/lake/snapshot"
+)
+
+// findKeys is how many keys of a bucket are looked up at a time.
+const findKeys = 32 << 10
+
+// Get is what lake.Table.Get calls.
+func Get(ctx context.Context, h *snapshot.History, keys arrow.Record, opts Options) iter.Seq2[arrow.Record, error] {
+	return parallel.Sequence(func(emit func(arrow.Record) bool) error {
+		v, err := opts.view(ctx, h)
+		if err != nil {
+			return err
+		}
+		q, err := newQuery(v, opts)
+		if err != nil {
+			return err
+		}
+		rows, err := keyColumns(v.Layout, keys)
+		if err != nil || keys.NumRows() == 0 {
+			return err
+		}
+		finds, err := q.planFinds(ctx, rows, int(keys.NumRows()))
+		if err != nil {
+			return err
+		}
+		return parallel.Forward(lend(q.schema, q.find(ctx, finds), opts.Limit), emit)
+	})
+}
+
+// keyColumns returns a batch of the table's width in which only the primary key's columns are set.
+func keyColumns(l *layout.Layout, keys arrow.Record) (column.Batch, error) {
+	switch {
+	case l.DedupLog():
+		return nil, errs.Unsupported("get is not supported on a dedup log (deduplication.key), whose markers hold keys but no rows; scan with a filter")
+	case !l.Keyed():
+		return nil, errs.Unsupported("get needs a primary key, and this is an append table; scan with a filter")
+	case keys == nil:
+		return nil, errs.Rejected("the record of keys is nil")
+	}
+	rows := make(column.Batch, len(l.Values))
+	for _, name := range l.Schema.PrimaryKey {
+		c, at := l.Schema.FieldIndex(name), keys.Schema().FieldIndices(name)
+		if len(at) != 1 {
+			return nil, errs.Rejected("get needs the key column %q, once", name)
+		}
+		var fault error
+		bad := func(row int, reason string) {
+			if fault == nil {
+				fault = &errs.RowError{Row: int64(row) + 1, Column: name, Reason: reason}
+			}
+		}
+		v, err := arrowconv.FromArray(keys.Column(at[0]))
+		if err == nil {
+			v, err = cast.Input(v, l.Values[c].Type, bad)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("column %q: %w", name, err)
+		}
+		for row := range v.Valid {
+			if v.IsNull(row) {
+				bad(row, "a key column cannot be null")
+			}
+		}
+		if rows[c] = v; fault != nil {
+			return nil, fault
+		}
+	}
+	return rows, nil
+}
+
+// find is some sorted keys to look for in one bucket.
+type find struct {
+	bucket *snapshot.Bucket
+	keys   *column.Vector
+}
+
+func (q *query) planFinds(ctx context.Context, rows column.Batch, n int) (finds []find, err error) {
+	l := q.view.Layout
+	var stored snapshot.Buckets
+	if l.Mode == layout.CrossPartition {
+		stored, err = q.view.BucketsWhere(ctx, q.where)
+	} else {
+		_, partitions := bucketing.Group(rows.Project(l.Partition), n)
+		stored, err = q.view.BucketsIn(ctx, partitions)
+	}
+	if err != nil {
+		return nil, err
+	}
+	searches, err := bucketing.Searches(l, stored.Sorted(), rows, n)
+	for _, s := range searches {
+		keys, _ := sortkey.Distinct(rows.Project(l.Key).Take(s.Rows))
+		for _, b := range s.Buckets {
+			for from := 0; from < keys.Len; from += findKeys {
+				finds = append(finds, find{b, keys.Slice(from, min(from+findKeys, keys.Len))})
+			}
+		}
+	}
+	return finds, err
+}
+
+func (q *query) find(ctx context.Context, finds []find) iter.Seq2[column.Batch, error] {
+	return parallel.Sequence(func(emit func(column.Batch) bool) error {
+		for step := min(8, q.view.Env.Requests); len(finds) > 0; {
+			found := make([]column.Batch, min(step, len(finds)))
+			err := parallel.Each(step, len(found), func(i int) (err error) {
+				b := finds[i].bucket
+				found[i], err = lsm.Find(ctx, datafile.Query{View: q.view, Bucket: b, Fields: q.read}, lsm.Visible(q.view.Layout, b), finds[i].keys)
+				return err
+			})
+			if err != nil {
+				return err
+			}
+			for _, batch := range found {
+				if !emit(q.finish(batch)) {
+					return nil
+				}
+			}
+			finds = finds[len(found):]
+		}
+		return nil
+	})
+}

@@ -1,0 +1,196 @@
+// Package reader takes rows out of tables. Its types come from a lake.Table.
+//
+// Rows come as Arrow records. A record is borrowed for one pass of the loop
+// that yields it: to keep it longer, Retain it, and Release it later. An error
+// ends a sequence. Files open when the loop starts, and close however it ends.
+package reader
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/lake/lake/format"
+	"github.com/lake/lake/internal/appendlog"
+	"github.com/lake/lake/internal/bucketing"
+	"github.com/lake/lake/internal/column"
+	"github.com/lake/lake/internal/datafile"
+	"github.com/lake/lake/internal/layout"
+	"github.com/lake/lake/lsm"
+	"github.com/lake/lake/manifest"
+	"github.com/lake/lake/snapshot"
+)
+
+const (
+	splitBytes = 128 << 20
+	// maxBucketPoints bounds the key values from a filter that are hashed to rule out buckets.
+	maxBucketPoints = 1000
+)
+
+// Options say what to read. The zero value is all of the newest snapshot.
+type Options struct {
+	// Select names the columns, in the order wanted. Empty means all.
+	Select []string
+	// Where is an SQL condition, such as "total > 100 AND city IN ('Oslo', 'Rome')".
+	// Exactly the rows that satisfy it are returned.
+	Where string
+	// Limit, if positive, ends the read after so many rows.
+	Limit int64
+
+	// At most one of these reads the past, with the columns the table had then.
+	Snapshot int64
+	Tag      string
+	AsOf     time.Time
+}
+
+func (o Options) view(ctx context.Context, h *snapshot.History) (*snapshot.View, error) {
+	var (
+		s   *snapshot.Snapshot
+		err error
+	)
+	switch byID, byTag, byTime := o.Snapshot != 0, o.Tag != "", !o.AsOf.IsZero(); {
+	case byID && byTag, byID && byTime, byTag && byTime:
+		return nil, errors.New("choose one of a snapshot, a tag and a time")
+	case byID:
+		s, err = h.Get(ctx, o.Snapshot)
+	case byTag:
+		s, err = h.Tag(ctx, o.Tag)
+	case byTime:
+		s, err = h.AsOf(ctx, o.AsOf)
+	default:
+		return h.Head(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return h.At(ctx, s)
+}
+
+// Plan is a read whose snapshot and files are settled. It can be run many
+// times, by many goroutines, for as long as that snapshot is not expired.
+type Plan struct {
+	query    *query
+	sections []section
+}
+
+// section is files of one bucket that are read together.
+type section struct {
+	bucket *snapshot.Bucket
+	files  []*manifest.DataFile
+}
+
+// NewPlan is what lake.Table.Plan calls.
+func NewPlan(ctx context.Context, h *snapshot.History, opts Options) (*Plan, error) {
+	v, err := opts.view(ctx, h)
+	if err != nil {
+		return nil, err
+	}
+	return PlanView(ctx, v, opts)
+}
+
+// PlanView is NewPlan on a snapshot that lake's engine has chosen.
+func PlanView(ctx context.Context, v *snapshot.View, opts Options) (*Plan, error) {
+	q, err := newQuery(v, opts)
+	if err != nil {
+		return nil, err
+	}
+	stored, err := v.BucketsWhere(ctx, q.where)
+	if err != nil {
+		return nil, err
+	}
+	buckets, err := inPartitionOrder(v.Layout, stored)
+	if err != nil {
+		return nil, err
+	}
+	p, mayHold := &Plan{query: q}, q.bucketFilter()
+	for _, b := range buckets {
+		if !mayHold(b) {
+			continue
+		}
+		groups, err := q.sections(ctx, b)
+		if err != nil {
+			return nil, err
+		}
+		for _, files := range groups {
+			p.sections = append(p.sections, section{b, files})
+			for _, f := range files {
+				if err := datafile.CheckFormat(f); err != nil {
+					return nil, err
+				}
+			}
+		}
+	}
+	return p, nil
+}
+
+func inPartitionOrder(l *layout.Layout, stored snapshot.Buckets) ([]*snapshot.Bucket, error) {
+	buckets, partitions, row := stored.Sorted(), []string{}, map[string]int{}
+	for _, b := range buckets {
+		if _, seen := row[b.ID.Partition]; !seen {
+			row[b.ID.Partition], partitions = len(partitions), append(partitions, b.ID.Partition)
+		}
+	}
+	values, err := l.PartitionValues(partitions...)
+	if err != nil {
+		return nil, err
+	}
+	slices.SortStableFunc(buckets, func(a, b *snapshot.Bucket) int {
+		return cmp.Or(column.CompareRows(values, row[a.ID.Partition], values, row[b.ID.Partition]), a.ID.Compare(b.ID))
+	})
+	return buckets, nil
+}
+
+// bucketFilter rules out buckets when the filter pins the bucket key.
+func (q *query) bucketFilter() func(*snapshot.Bucket) bool {
+	l, all := q.view.Layout, func(*snapshot.Bucket) bool { return true }
+	if l.Mode != layout.Fixed || len(l.BucketKey) == 0 {
+		return all
+	}
+	points, pinned := q.where.Points(namesOf(l.Fields(l.BucketKey)), maxBucketPoints)
+	if !pinned {
+		return all
+	}
+	rows := make(column.Batch, len(l.Values))
+	for i, c := range l.BucketKey {
+		rows[c] = points[i]
+	}
+	function, err := bucketing.Apply(l, rows)
+	if err != nil {
+		return all
+	}
+	return func(b *snapshot.Bucket) bool {
+		for row := range points.Len() {
+			if b.Total <= 0 || function.Bucket(row, b.Total) == b.ID.Number {
+				return true
+			}
+		}
+		return false
+	}
+}
+
+func (q *query) sections(ctx context.Context, b *snapshot.Bucket) (sections [][]*manifest.DataFile, err error) {
+	if q.view.Layout.Keyed() {
+		return lsm.Sections(ctx, q.view, b, q.where)
+	}
+	files := appendlog.InOrder(b.Files)
+	matches, err := datafile.MayMatch(ctx, q.view, files, q.where)
+	for i, match := range matches {
+		if match {
+			sections = append(sections, files[i:i+1])
+		}
+	}
+	return sections, err
+}
+
+// Snapshot returns the number of the snapshot that is read, 0 if the table has none.
+func (p *Plan) Snapshot() int64 { return p.query.view.ID() }
+
+// Fields returns the columns of the result.
+func (p *Plan) Fields() []format.Field { return slices.Clone(p.query.output) }
+
+// Schema returns the Arrow schema of the result.
+func (p *Plan) Schema() *arrow.Schema { return p.query.schema }

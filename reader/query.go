@@ -1,0 +1,128 @@
+package reader
+
+import (
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/lake/lake/format"
+	"github.com/lake/lake/internal/arrowconv"
+	"github.com/lake/lake/internal/column"
+	"github.com/lake/lake/internal/errs"
+	"github.com/lake/lake/internal/parallel"
+	"github.com/lake/lake/internal/predicate"
+	"github.com/lake/lake/internal/suggest"
+	"github.com/lake/lake/snapshot"
+)
+
+// query is Options bound to a schema.
+type query struct {
+	view    *snapshot.View
+	options Options
+	where   *predicate.Predicate
+	// output are the selected columns, as declared. read are those as stored,
+	// followed by the others that the filter needs.
+	output, read []format.Field
+	schema       *arrow.Schema
+}
+
+func newQuery(v *snapshot.View, opts Options) (_ *query, err error) {
+	l, q := v.Layout, &query{view: v, options: opts}
+	if strings.TrimSpace(opts.Where) != "" {
+		if q.where, err = predicate.Parse(opts.Where, l.Values); err != nil {
+			return nil, err
+		}
+	}
+	columns, err := selectColumns(l.Schema, opts.Select)
+	if err != nil {
+		return nil, err
+	}
+	for _, c := range columns {
+		q.output = append(q.output, l.Schema.Fields[c])
+	}
+	q.schema = arrowconv.Schema(q.output)
+	q.reads(columns)
+	return q, nil
+}
+
+// reads sets the stored columns to read: the given ones, then the filter's.
+func (q *query) reads(columns []int) {
+	l := q.view.Layout
+	for _, name := range q.where.Columns() {
+		if c := l.Schema.FieldIndex(name); !slices.Contains(columns, c) {
+			columns = append(columns, c)
+		}
+	}
+	q.read = l.Fields(columns)
+}
+
+func selectColumns(schema *format.Schema, names []string) (columns []int, err error) {
+	if len(names) == 0 {
+		return column.Span(len(schema.Fields)), nil
+	}
+	for _, name := range names {
+		switch c := schema.FieldIndex(name); {
+		case c < 0:
+			return nil, errs.Rejected("the table has no column %q%s", name, suggest.Hint(name, namesOf(schema.Fields)))
+		case slices.Contains(columns, c):
+			return nil, errs.Rejected("the column %q is selected twice", name)
+		default:
+			columns = append(columns, c)
+		}
+	}
+	return columns, nil
+}
+
+func namesOf(fields []format.Field) []string {
+	names := make([]string, len(fields))
+	for i, f := range fields {
+		names[i] = f.Name
+	}
+	return names
+}
+
+// matches returns the rows of a batch of q.read that satisfy the filter.
+func (q *query) matches(batch column.Batch) []int32 {
+	names := namesOf(q.read)
+	return q.where.Filter(batch.Len(), func(name string) *column.Vector { return batch[slices.Index(names, name)] })
+}
+
+// finish filters a batch of q.read and leaves the output's columns.
+func (q *query) finish(batch column.Batch) column.Batch {
+	if q.where == nil {
+		return batch
+	}
+	rows := q.matches(batch)
+	batch[len(q.output):].Recycle()
+	return batch[:len(q.output)].Keep(rows)
+}
+
+// lend turns batches that are the consumer's own into borrowed records, up to limit rows if that is positive.
+func lend(schema *arrow.Schema, batches iter.Seq2[column.Batch, error], limit int64) iter.Seq2[arrow.Record, error] {
+	return parallel.Sequence(func(emit func(arrow.Record) bool) error {
+		left := limit
+		for batch, err := range batches {
+			if err == nil {
+				err = arrowconv.CheckExportable(batch)
+			}
+			if err != nil {
+				return err
+			}
+			if limit > 0 && int64(batch.Len()) > left {
+				batch = batch.Slice(0, int(left)).Clone()
+			}
+			if batch.Len() == 0 {
+				continue
+			}
+			left -= int64(batch.Len())
+			record := arrowconv.Lend(schema, batch.Len(), batch)
+			more := emit(record)
+			if record.Release(); !more || left == 0 {
+				return nil
+			}
+		}
+		return nil
+	})
+}

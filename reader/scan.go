@@ -1,0 +1,139 @@
+package reader
+
+import (
+	"context"
+	"iter"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/lake/lake/internal/column"
+	"github.com/lake/lake/internal/datafile"
+	"github.com/lake/lake/internal/parallel"
+	"github.com/lake/lake/lsm"
+)
+
+// Sections are started ahead of the one being delivered while their files, each
+// counted up to fileCost bytes, stay within aheadBytes. So many small files are
+// fetched at once, and large ones one after the other.
+const (
+	fileCost   = 4 << 20
+	aheadBytes = 12 << 20
+)
+
+// Records yields the rows, by partition and bucket; within a bucket, an append
+// table's come in the order they were accepted.
+func (p *Plan) Records(ctx context.Context) iter.Seq2[arrow.Record, error] {
+	return lend(p.query.schema, p.query.inOrder(ctx, p.sections, p.query.finish), p.query.options.Limit)
+}
+
+func (s section) cost() (cost int64) {
+	for _, f := range s.files {
+		cost += min(f.Size, fileCost)
+	}
+	return cost
+}
+
+// inOrder reads sections concurrently, passes each batch through edit, and yields them in order.
+func (q *query) inOrder(ctx context.Context, sections []section, edit func(column.Batch) column.Batch) iter.Seq2[column.Batch, error] {
+	return parallel.Sequence(func(emit func(column.Batch) bool) error {
+		ctx, cancel := context.WithCancel(ctx)
+		var (
+			started []*parallel.Ahead[column.Batch]
+			cost    int64
+		)
+		defer func() {
+			cancel()
+			for _, running := range started {
+				running.Stop()
+			}
+		}()
+		e := q.view.Env
+		for i := range sections {
+			for next := i + len(started); next < len(sections) && len(started) < e.Requests; next++ {
+				if len(started) > 0 && cost+sections[next].cost() > aheadBytes {
+					break
+				}
+				started, cost = append(started, parallel.Start(q.rows(ctx, sections[next], edit), e.Ahead(2))), cost+sections[next].cost()
+			}
+			for batch, err := range started[0].All {
+				if err == nil {
+					err = context.Cause(ctx)
+				}
+				if err != nil || !emit(batch) {
+					return err
+				}
+			}
+			started, cost = started[1:], cost-sections[i].cost()
+		}
+		return nil
+	})
+}
+
+func (q *query) rows(ctx context.Context, s section, edit func(column.Batch) column.Batch) iter.Seq2[column.Batch, error] {
+	files := datafile.Query{View: q.view, Bucket: s.bucket, Fields: q.read, Skip: q.where}
+	batches := files.Scan(ctx, s.files[0])
+	if q.view.Layout.Keyed() {
+		batches = lsm.Read(ctx, files, s.files)
+	}
+	return parallel.Sequence(func(emit func(column.Batch) bool) error {
+		for batch, err := range batches {
+			if err != nil || !emit(edit(batch)) {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// Count returns the number of rows. It reads only the files whose count the
+// manifests cannot give, and of those only the columns that decide it.
+func (p *Plan) Count(ctx context.Context) (count int64, err error) {
+	q, l := *p.query, p.query.view.Layout
+	var unknown []section
+	for _, s := range p.sections {
+		if rows, known := q.storedCount(s); known {
+			count += rows
+		} else {
+			unknown = append(unknown, s)
+		}
+	}
+	if q.reads(nil); len(q.read) == 0 {
+		q.reads([]int{append(l.Key[:len(l.Key):len(l.Key)], 0)[0]})
+	}
+	tally := func(batch column.Batch) column.Batch {
+		defer batch.Recycle()
+		if q.where == nil {
+			return column.Batch{{Len: batch.Len()}}
+		}
+		return column.Batch{{Len: len(q.matches(batch))}}
+	}
+	limit := q.options.Limit
+	for batch, err := range q.inOrder(ctx, unknown, tally) {
+		if err != nil {
+			return 0, err
+		}
+		if count += int64(batch.Len()); limit > 0 && count >= limit {
+			break
+		}
+	}
+	if limit > 0 {
+		count = min(count, limit)
+	}
+	return count, nil
+}
+
+func (q *query) storedCount(s section) (rows int64, known bool) {
+	l := q.view.Layout
+	if !q.where.Covered(l.Has(l.Partition)) || l.Keyed() && !lsm.Plain(s.files) {
+		return 0, false
+	}
+	_, vector, masked := datafile.VectorOf(s.bucket, s.files[0])
+	switch {
+	case !masked:
+		return s.files[0].Rows, true
+	case vector.Cardinality == nil:
+		return 0, false
+	default:
+		return s.files[0].Rows - *vector.Cardinality, true
+	}
+}

@@ -1,0 +1,182 @@
+package snapshot
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/lake/lake/internal/column"
+	"github.com/lake/lake/internal/parallel"
+	"github.com/lake/lake/internal/predicate"
+	"github.com/lake/lake/manifest"
+)
+
+// Bucket is what one bucket holds in a snapshot.
+type Bucket struct {
+	ID manifest.Bucket
+	// Total is the partition's bucket count as its files record it; 0 without files.
+	Total int32
+	// Files are in the order of the manifests.
+	Files []*manifest.DataFile
+	Index []manifest.IndexEntry
+}
+
+// Entries returns files as entries of this bucket.
+func (b *Bucket) Entries(files []*manifest.DataFile) []manifest.Entry {
+	entries := make([]manifest.Entry, len(files))
+	for i, f := range files {
+		entries[i] = manifest.Entry{Bucket: b.ID, TotalBuckets: b.Total, File: f}
+	}
+	return entries
+}
+
+// IndexOf returns the bucket's index files of one type.
+func (b *Bucket) IndexOf(indexType string) []manifest.IndexEntry {
+	return slices.DeleteFunc(slices.Clone(b.Index), func(e manifest.IndexEntry) bool { return e.Type != indexType })
+}
+
+// Buckets maps each bucket that holds a data or index file to its content.
+type Buckets map[manifest.Bucket]*Bucket
+
+// Get returns a bucket, empty if it holds nothing.
+func (all Buckets) Get(id manifest.Bucket) *Bucket {
+	if b := all[id]; b != nil {
+		return b
+	}
+	return &Bucket{ID: id}
+}
+
+// Sorted returns the buckets in the order of [manifest.Bucket.Compare].
+func (all Buckets) Sorted() []*Bucket {
+	return slices.SortedFunc(maps.Values(all), func(a, b *Bucket) int { return a.ID.Compare(b.ID) })
+}
+
+// AllBuckets returns the whole table.
+func (v *View) AllBuckets(ctx context.Context) (Buckets, error) { return v.buckets(ctx, nil, nil) }
+
+// BucketsNamed returns the given buckets.
+func (v *View) BucketsNamed(ctx context.Context, ids []manifest.Bucket) (Buckets, error) {
+	wanted, partitions := map[manifest.Bucket]bool{}, map[string]bool{}
+	for _, id := range ids {
+		wanted[id], partitions[id.Partition] = true, true
+	}
+	return v.inPartitions(ctx, partitions, func(id manifest.Bucket) bool { return wanted[id] })
+}
+
+// BucketsIn returns the buckets of the given partitions.
+func (v *View) BucketsIn(ctx context.Context, partitions []string) (Buckets, error) {
+	wanted := map[string]bool{}
+	for _, partition := range partitions {
+		wanted[partition] = true
+	}
+	return v.inPartitions(ctx, wanted, func(id manifest.Bucket) bool { return wanted[id.Partition] })
+}
+
+func (v *View) inPartitions(ctx context.Context, partitions map[string]bool, keep func(manifest.Bucket) bool) (Buckets, error) {
+	if len(partitions) == 0 {
+		return Buckets{}, nil
+	}
+	values, err := v.Layout.PartitionValues(slices.Collect(maps.Keys(partitions))...)
+	if err != nil {
+		return nil, err
+	}
+	return v.buckets(ctx, func(zones column.Zones) []bool {
+		open := make([]bool, len(zones.Rows))
+		for z := range open {
+			for row := 0; row < len(partitions) && !open[z]; row++ {
+				open[z] = mayHold(zones, z, values, row)
+			}
+		}
+		return open
+	}, keep)
+}
+
+func mayHold(zones column.Zones, z int, values column.Batch, row int) bool {
+	for c, v := range values {
+		s := zones.Columns[c]
+		if v.IsNull(row) {
+			continue
+		}
+		if column.Compare(v, row, s.Min, z) < 0 || !s.Max.IsNull(z) && column.Compare(v, row, s.Max, z) > 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// BucketsWhere returns the buckets of the partitions that may hold a match.
+func (v *View) BucketsWhere(ctx context.Context, where *predicate.Predicate) (Buckets, error) {
+	names := v.Layout.Schema.PartitionKeys
+	if where = where.Restrict(v.Layout.Has(v.Layout.Partition)); where == nil {
+		return v.AllBuckets(ctx)
+	}
+	matches := map[string]bool{}
+	return v.buckets(ctx, func(zones column.Zones) []bool {
+		return where.MayMatch(zones.Rows, func(name string) (column.Stats, bool) { return zones.Columns[slices.Index(names, name)], true })
+	}, func(id manifest.Bucket) bool {
+		match, known := matches[id.Partition]
+		if !known {
+			// An undecodable partition is kept, so that reading it reports the damage.
+			values, err := v.Layout.PartitionValues(id.Partition)
+			match = err != nil || len(where.Filter(1, func(name string) *column.Vector { return values[slices.Index(names, name)] })) > 0
+			matches[id.Partition] = match
+		}
+		return match
+	})
+}
+
+// buckets reads the manifests that open picks by their partitions, and the
+// buckets that keep accepts. Nil picks or accepts all.
+func (v *View) buckets(ctx context.Context, open func(column.Zones) []bool, keep func(manifest.Bucket) bool) (Buckets, error) {
+	var (
+		entries []manifest.Entry
+		index   []manifest.IndexEntry
+	)
+	if keep == nil {
+		keep = func(manifest.Bucket) bool { return true }
+	}
+	err := parallel.All(v.Env.Requests, func() error {
+		files, err := v.ManifestFiles(ctx)
+		if err != nil {
+			return err
+		}
+		if open != nil && len(v.Layout.Partition) > 0 {
+			files = v.pruneManifests(files, open)
+		}
+		entries, err = v.Manifests.Entries(ctx, files, func(e manifest.Entry) bool { return keep(e.Bucket) })
+		return err
+	}, func() (err error) { index, err = v.Index(ctx); return err })
+	if err != nil {
+		return nil, err
+	}
+	all := Buckets{}
+	live, _ := manifest.Net(entries)
+	for _, e := range live {
+		b := all.Get(e.Bucket)
+		all[e.Bucket], b.Total, b.Files = b, e.TotalBuckets, append(b.Files, e.File)
+	}
+	for _, e := range index {
+		if keep(e.Bucket) {
+			b := all.Get(e.Bucket)
+			all[e.Bucket], b.Index = b, append(b.Index, e)
+		}
+	}
+	return all, nil
+}
+
+func (v *View) pruneManifests(files []manifest.File, open func(column.Zones) []bool) (kept []manifest.File) {
+	zones := column.Zones{Rows: slices.Repeat([]int64{-1}, len(files))}
+	for c, field := range v.Layout.Fields(v.Layout.Partition) {
+		stats := column.Stats{Min: column.New(field.Type), Max: column.New(field.Type)}
+		for _, f := range files {
+			f.Partitions.AppendTo(&stats, c)
+		}
+		zones.Columns = append(zones.Columns, stats)
+	}
+	for i, wanted := range open(zones) {
+		if wanted {
+			kept = append(kept, files[i])
+		}
+	}
+	return kept
+}

@@ -1,0 +1,241 @@
+package snapshot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+
+	"github.com/lake/lake/internal/env"
+	"github.com/lake/lake/internal/errs"
+	"github.com/lake/lake/internal/parallel"
+	"github.com/lake/lake/internal/storage"
+	"github.com/lake/lake/manifest"
+)
+
+// The hint files. LATEST only saves a listing. EARLIEST is a promise: expiry
+// raises it before deleting, so no snapshot below it is part of the history,
+// even if a stalled writer has since created one.
+const (
+	LatestHint   = "LATEST"
+	EarliestHint = "EARLIEST"
+)
+
+// maxHintLag is how far the head is chased past LATEST before listing is cheaper.
+const maxHintLag = 16
+
+// History is one branch of one table. It is safe for concurrent use.
+type History struct {
+	Env       *env.Env
+	Manifests *manifest.Folder
+
+	schemas schemaCache
+	head    atomic.Pointer[View]
+	turn    chan struct{}
+}
+
+// New returns the history of the table in e, without reading it.
+func New(e *env.Env) *History {
+	return &History{Env: e, Manifests: manifest.NewFolder(e), turn: make(chan struct{}, 1)}
+}
+
+// Dir returns the path of a folder that each branch has its own of, such as "snapshot".
+func (h *History) Dir(name string) string {
+	if h.Env.Branch == "" {
+		return name
+	}
+	return "branch/branch-" + h.Env.Branch + "/" + name
+}
+
+// Path returns the path of a snapshot's file.
+func (h *History) Path(id int64) string { return fmt.Sprintf("%s/snapshot-%d", h.Dir("snapshot"), id) }
+
+// Find reads a snapshot, or returns nil if there is none of that number.
+func (h *History) Find(ctx context.Context, id int64) (*Snapshot, error) {
+	s, err := h.read(ctx, h.Path(id))
+	if s != nil && s.ID != id {
+		return nil, errs.Corrupt("%s is damaged: it says it is snapshot %d", h.Path(id), s.ID)
+	}
+	return s, err
+}
+
+func (h *History) read(ctx context.Context, path string) (*Snapshot, error) {
+	data, err := h.Env.Store.Get(ctx, path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("read %s: %w", path, err)
+	}
+	return parse(path, data)
+}
+
+// Hint reads a hint file. It gives 0 if that is absent or holds no number.
+func (h *History) Hint(ctx context.Context, name string) (int64, error) {
+	data, err := h.Env.Store.Get(ctx, h.Dir("snapshot")+"/"+name)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return 0, fmt.Errorf("read snapshot/%s: %w", name, err)
+	}
+	if id, err := strconv.ParseInt(strings.TrimSpace(string(data)), 10, 64); err == nil && id > 0 {
+		return id, nil
+	}
+	return 0, nil
+}
+
+// SetHint writes a hint file.
+func (h *History) SetHint(ctx context.Context, name string, id int64) error {
+	return h.Env.Store.Put(ctx, h.Dir("snapshot")+"/"+name, strconv.AppendInt(nil, id, 10))
+}
+
+// IDs lists the numbers of the snapshot files, rising, those below EARLIEST included.
+func (h *History) IDs(ctx context.Context) ([]int64, error) {
+	files, err := h.Env.Store.List(ctx, h.Dir("snapshot"))
+	return numbered(files, "snapshot-"), err
+}
+
+func numbered(files []storage.Info, prefix string) []int64 {
+	var ids []int64
+	for _, f := range files {
+		if digits, ok := strings.CutPrefix(path.Base(f.Path), prefix); ok && !f.IsDir {
+			if id, err := strconv.ParseInt(digits, 10, 64); err == nil {
+				ids = append(ids, id)
+			}
+		}
+	}
+	slices.Sort(ids)
+	return ids
+}
+
+// Latest returns the newest snapshot, or nil if the table has none.
+func (h *History) Latest(ctx context.Context) (*Snapshot, error) {
+	hint, err := h.Hint(ctx, LatestHint)
+	if err != nil {
+		return nil, err
+	}
+	if hint > 0 {
+		if head, err := h.chase(ctx, hint); head != nil || err != nil {
+			return head, err
+		}
+	}
+	for missing := int64(0); ; {
+		ids, err := h.IDs(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if len(ids) == 0 {
+			return nil, h.checkNeverCommitted(ctx, hint)
+		}
+		newest := ids[len(ids)-1]
+		if newest == missing {
+			// Twice the newest: nothing is moving, so EARLIEST is what is wrong.
+			return nil, errs.Corrupt("snapshot/EARLIEST lies beyond the newest snapshot, %d; restore the missing snapshots, "+
+				"or delete that file if none is missing", newest)
+		}
+		// Starting one back lets chase check that the newest continues the history.
+		for _, from := range slices.Compact([]int64{ids[max(0, len(ids)-2)], newest}) {
+			if head, err := h.chase(ctx, from); from >= newest-1 && head != nil || err != nil {
+				return head, err
+			}
+		}
+		missing = newest
+	}
+}
+
+func (h *History) checkNeverCommitted(ctx context.Context, hint int64) error {
+	if hint == 0 {
+		return nil
+	}
+	if _, err := h.NewestLayout(ctx); err != nil {
+		return err
+	}
+	return errs.Corrupt("snapshot/LATEST names snapshot %d, but the table has no snapshot files; restore them", hint)
+}
+
+// chase follows the history from a number to its end. It returns nil if that
+// does not lead to a head it can believe.
+func (h *History) chase(ctx context.Context, from int64) (head *Snapshot, err error) {
+	var next *Snapshot
+	err = parallel.All(h.Env.Requests,
+		func() (err error) { head, err = h.Find(ctx, from); return err },
+		func() (err error) { next, err = h.Find(ctx, from+1); return err })
+	for err == nil && head != nil && next != nil && next.Follows(head) {
+		if head = next; head.ID > from+maxHintLag {
+			return h.newestListed(ctx)
+		}
+		next, err = h.Find(ctx, head.ID+1)
+	}
+	if err != nil || head == nil {
+		return nil, err
+	}
+	// Read last, so that it covers any expiry that made a successor look absent.
+	if earliest, err := h.Hint(ctx, EarliestHint); err != nil || head.ID < earliest {
+		return nil, err
+	}
+	return head, nil
+}
+
+// newestListed is for a LATEST that has fallen far behind.
+func (h *History) newestListed(ctx context.Context) (*Snapshot, error) {
+	ids, err := h.IDs(ctx)
+	if err != nil || len(ids) == 0 {
+		return nil, err
+	}
+	return h.Find(ctx, ids[len(ids)-1])
+}
+
+// Earliest returns the oldest snapshot, or nil if the table has none.
+func (h *History) Earliest(ctx context.Context) (*Snapshot, error) {
+	hint, err := h.Hint(ctx, EarliestHint)
+	if err != nil {
+		return nil, err
+	}
+	if s, err := h.Find(ctx, max(hint, 1)); s != nil || err != nil {
+		return s, err
+	}
+	ids, err := h.IDs(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range ids {
+		if id >= hint {
+			if s, err := h.Find(ctx, id); s != nil || err != nil {
+				return s, err
+			}
+		}
+	}
+	return nil, nil
+}
+
+// Jobs returns each job's last batch as of s, which may be nil. Java's snapshots
+// do not carry them, so it looks back past those.
+func (h *History) Jobs(ctx context.Context, s *Snapshot) (jobs map[string]int64, err error) {
+	for s != nil && !s.ByLake() {
+		if s, err = h.Find(ctx, s.ID-1); err != nil {
+			return nil, err
+		}
+	}
+	if s == nil {
+		return map[string]int64{}, nil
+	}
+	return s.jobs()
+}
+
+// Lock keeps this History's other committers waiting, which is cheaper than
+// racing them through storage.
+func (h *History) Lock(ctx context.Context) (unlock func(), err error) {
+	select {
+	case h.turn <- struct{}{}:
+		return func() { <-h.turn }, nil
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+}
+
+// HasVersions reports whether a listing holds a schema or a snapshot.
+func HasVersions(files []storage.Info) bool {
+	return len(numbered(files, "schema-"))+len(numbered(files, "snapshot-")) > 0
+}

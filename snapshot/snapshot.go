@@ -1,0 +1,132 @@
+// Package snapshot reads a table's history: its schemas, its snapshots, the
+// names given to them, and which files each holds.
+//
+// It is part of lake's engine. Programs use tables through the root package.
+package snapshot
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/lake/lake/internal/errs"
+)
+
+// Version is the newest snapshot format.
+const Version = 3
+
+// Kind says what a commit did.
+type Kind string
+
+// The kinds.
+const (
+	Append    Kind = "APPEND"
+	Compact   Kind = "COMPACT"
+	Overwrite Kind = "OVERWRITE"
+	Analyze   Kind = "ANALYZE"
+)
+
+// Properties that lake adds to its snapshots. Java drops them from its own.
+const (
+	// parentProperty holds the delta list of the snapshot this one was built on,
+	// which tells that snapshot from any other that ever had its number.
+	parentProperty = "lake.parent"
+	// jobProperty, followed by a job's name, holds its last batch number.
+	jobProperty = "lake.job."
+)
+
+// Snapshot is one state of a table, as its file stores it.
+type Snapshot struct {
+	Version           int               `json:"version"`
+	ID                int64             `json:"id"`
+	SchemaID          int64             `json:"schemaId"`
+	BaseList          string            `json:"baseManifestList"`
+	BaseListSize      int64             `json:"baseManifestListSize,omitempty"`
+	DeltaList         string            `json:"deltaManifestList"`
+	DeltaListSize     int64             `json:"deltaManifestListSize,omitempty"`
+	ChangelogList     string            `json:"changelogManifestList,omitempty"`
+	ChangelogListSize int64             `json:"changelogManifestListSize,omitempty"`
+	IndexManifest     string            `json:"indexManifest,omitempty"`
+	User              string            `json:"commitUser"`
+	Identifier        int64             `json:"commitIdentifier"`
+	Kind              Kind              `json:"commitKind"`
+	TimeMillis        int64             `json:"timeMillis"`
+	TotalRecords      int64             `json:"totalRecordCount"`
+	DeltaRecords      int64             `json:"deltaRecordCount"`
+	ChangelogRecords  int64             `json:"changelogRecordCount,omitempty"`
+	Watermark         *int64            `json:"watermark,omitempty"`
+	Statistics        string            `json:"statistics,omitempty"`
+	Properties        map[string]string `json:"properties,omitempty"`
+	NextRowID         *int64            `json:"nextRowId,omitempty"`
+}
+
+// Time returns when the snapshot was committed, by its writer's clock.
+func (s *Snapshot) Time() time.Time { return time.UnixMilli(s.TimeMillis).UTC() }
+
+// Same reports whether both are one commit, and not merely of one number. Nil,
+// the empty table, is the same only as itself.
+func (s *Snapshot) Same(other *Snapshot) bool {
+	if s == nil || other == nil {
+		return s == other
+	}
+	return s.ID == other.ID && s.DeltaList == other.DeltaList
+}
+
+// ByLake reports whether lake committed the snapshot.
+func (s *Snapshot) ByLake() bool {
+	_, ok := s.Properties[parentProperty]
+	return ok
+}
+
+// Follows reports whether s may have been built on parent. Only lake's
+// snapshots can prove otherwise.
+func (s *Snapshot) Follows(parent *Snapshot) bool {
+	return s.ID == parent.ID+1 && (!s.ByLake() || s.Properties[parentProperty] == parent.DeltaList)
+}
+
+// Properties returns the properties of a new snapshot on parent, which may be nil.
+func Properties(parent *Snapshot, jobs map[string]int64) map[string]string {
+	properties := map[string]string{parentProperty: ""}
+	if parent != nil {
+		properties[parentProperty] = parent.DeltaList
+	}
+	for job, batch := range jobs {
+		properties[jobProperty+job] = strconv.FormatInt(batch, 10)
+	}
+	return properties
+}
+
+func (s *Snapshot) jobs() (map[string]int64, error) {
+	jobs := map[string]int64{}
+	for key, value := range s.Properties {
+		if job, ok := strings.CutPrefix(key, jobProperty); ok {
+			batch, err := strconv.ParseInt(value, 10, 64)
+			if err != nil {
+				return nil, errs.Corrupt("snapshot %d gives job %q the batch number %q", s.ID, job, value)
+			}
+			jobs[job] = batch
+		}
+	}
+	return jobs, nil
+}
+
+// parse reads a snapshot or tag file.
+func parse(path string, data []byte) (*Snapshot, error) {
+	s := &Snapshot{}
+	if err := json.Unmarshal(data, s); err != nil {
+		return nil, errs.Corrupt("%s is damaged: %v", path, err)
+	}
+	switch {
+	case s.Version > Version:
+		return nil, errs.Unsupported("%s has version %d, and lake reads up to %d; upgrade lake", path, s.Version, Version)
+	case s.ID < 1, s.BaseList == "", s.DeltaList == "", s.Kind == "", !bytes.Contains(data, []byte(`"schemaId"`)),
+		strings.ContainsAny(s.BaseList+s.DeltaList+s.ChangelogList+s.IndexManifest+s.Statistics, `/\`):
+		return nil, errs.Corrupt("%s is damaged: it lacks an id, a kind, a schema or its manifest lists", path)
+	case !slices.Contains([]Kind{Append, Compact, Overwrite, Analyze}, s.Kind):
+		return nil, errs.Unsupported("%s has the unknown commitKind %q", path, s.Kind)
+	}
+	return s, nil
+}

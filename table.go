@@ -1,0 +1,82 @@
+package lake
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+
+	"github.com/lake/lake/format"
+	"github.com/lake/lake/internal/catalog"
+	"github.com/lake/lake/internal/layout"
+	"github.com/lake/lake/snapshot"
+)
+
+// Table is an open table. It is safe for concurrent use, holds nothing that
+// needs closing, and is worth keeping: it caches metadata. Every read and every
+// commit still starts from the table's newest state.
+type Table struct {
+	history *snapshot.History
+	layout  atomic.Pointer[layout.Layout]
+}
+
+// Create makes a table at location: a directory, or a file://, s3:// or gs://
+// address. If one is there, the error matches [ErrExists].
+func Create(ctx context.Context, location string, schema *format.Schema, options ...Option) (*Table, error) {
+	if schema == nil {
+		return nil, errors.New("lake.Create needs a schema")
+	}
+	e, err := newEnv(ctx, location, options)
+	if err != nil {
+		return nil, err
+	}
+	t := &Table{history: snapshot.New(e)}
+	if err := catalog.Create(ctx, t.history, schema); err != nil {
+		return nil, err
+	}
+	return t.opened(ctx)
+}
+
+// Open opens the table at location. If there is none, the error matches [ErrNoTable].
+func Open(ctx context.Context, location string, options ...Option) (*Table, error) {
+	e, err := newEnv(ctx, location, options)
+	if err != nil {
+		return nil, err
+	}
+	return (&Table{history: snapshot.New(e)}).opened(ctx)
+}
+
+func (t *Table) opened(ctx context.Context) (*Table, error) {
+	if _, err := t.newest(ctx); err != nil {
+		return nil, err
+	}
+	return t, nil
+}
+
+// newest reads the newest schema.
+func (t *Table) newest(ctx context.Context) (*layout.Layout, error) {
+	l, err := t.history.NewestLayout(ctx)
+	if err == nil {
+		t.layout.Store(l)
+	}
+	return l, err
+}
+
+// Location returns where the table is.
+func (t *Table) Location() string { return t.history.Env.Store.Location() }
+
+// Schema returns the table's schema as of when it was opened or altered, or a
+// writer was last made. The caller must not change it.
+func (t *Table) Schema() *format.Schema { return t.layout.Load().Schema }
+
+// Alter changes the schema, by all of the changes or none, and returns the new
+// one. Stored files are not touched, and writers that are open lose nothing.
+func (t *Table) Alter(ctx context.Context, changes ...format.Change) (*format.Schema, error) {
+	if err := catalog.Alter(ctx, t.history, func(s *format.Schema) (*format.Schema, error) { return s.Alter(changes...) }); err != nil {
+		return nil, err
+	}
+	l, err := t.newest(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return l.Schema, nil
+}

@@ -1,0 +1,68 @@
+package lake
+
+import (
+	"context"
+
+	"github.com/lake/lake/internal/appendlog"
+	"github.com/lake/lake/internal/upkeep"
+	"github.com/lake/lake/lsm"
+	"github.com/lake/lake/writer"
+)
+
+// NewWriter returns a writer for a table with a primary key. The caller must close it.
+func (t *Table) NewWriter(ctx context.Context, opts writer.Options) (*writer.Writer, error) {
+	l, err := t.newest(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return writer.NewWriter(ctx, t.history, l, opts, t.chore())
+}
+
+// NewAppender returns an appender for an append table or a dedup log. The caller must close it.
+func (t *Table) NewAppender(ctx context.Context, opts writer.Options) (*writer.Appender, error) {
+	l, err := t.newest(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return writer.NewAppender(ctx, t.history, l, opts, t.chore())
+}
+
+// Jobs returns the last batch number that each job has committed.
+func (t *Table) Jobs(ctx context.Context) (map[string]int64, error) {
+	head, err := t.history.Head(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return head.Jobs(ctx, head.Snapshot)
+}
+
+// CompactOptions configure [Table.Compact].
+type CompactOptions struct {
+	// Full leaves each bucket of a keyed table as one sorted run without deleted
+	// rows, and each of a dedup log with one marker file. Otherwise the newest,
+	// small files are merged.
+	Full bool
+}
+
+// CompactResult reports what a compaction replaced, and by what.
+type CompactResult struct {
+	// Snapshot holds the compaction. It is 0 if there was nothing to do.
+	Snapshot                int64
+	Buckets                 int
+	FilesBefore, FilesAfter int
+	BytesBefore, BytesAfter int64
+}
+
+// Compact merges files. Writers do that as they go unless the table is
+// write-only. It is safe beside any other work on the table.
+func (t *Table) Compact(ctx context.Context, opts CompactOptions) (CompactResult, error) {
+	if _, err := t.history.Head(ctx); err != nil {
+		return CompactResult{}, err
+	}
+	tasks := appendlog.Tasks{Merge: true, Effort: lsm.Minor}
+	if opts.Full {
+		tasks.Effort = lsm.Full
+	}
+	summary, err := upkeep.Compact(ctx, t.history, upkeep.Request{Tasks: tasks, Insist: true})
+	return CompactResult(summary), err
+}

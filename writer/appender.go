@@ -1,0 +1,114 @@
+package writer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/lake/lake/commit"
+	"github.com/lake/lake/format"
+	"github.com/lake/lake/internal/appendlog"
+	"github.com/lake/lake/internal/errs"
+	"github.com/lake/lake/internal/layout"
+	"github.com/lake/lake/internal/marker"
+	"github.com/lake/lake/internal/upkeep"
+	"github.com/lake/lake/snapshot"
+)
+
+// Appender adds rows to an append table or a dedup log. A dedup log keeps the
+// first row of each key, by commit order and then input order, and drops the
+// rest. An Appender is for one goroutine at a time, and errors leave it as they
+// leave a [Writer]; any number may work on one table.
+type Appender struct {
+	session *session
+	store   *logStore
+}
+
+// NewAppender is what lake.Table.NewAppender calls.
+func NewAppender(ctx context.Context, h *snapshot.History, l *layout.Layout, opts Options, chore upkeep.Chore) (*Appender, error) {
+	switch {
+	case l.Keyed():
+		return nil, errs.Unsupported("append is not supported on a table with a primary key; use NewWriter and Upsert")
+	case l.DedupLog() && opts.Overwrite:
+		return nil, errs.Unsupported("overwrite is not supported on a dedup log (deduplication.key); drop the partition to start it anew")
+	}
+	newCache := marker.NewCache
+	if h.Env.UnfilteredMarkers {
+		newCache = marker.NewUnfilteredCache
+	}
+	markers := newCache(cmp.Or(max(0, opts.MarkerCacheBytes), appendlog.DefaultCacheBytes))
+	s, err := newSession(ctx, h, l, opts, markers, chore)
+	if err != nil {
+		return nil, err
+	}
+	store := &logStore{s, appendlog.Draft{
+		History: h, Layout: l, Router: s.router, Files: s.files, Markers: markers, Budget: s.options.BufferBytes,
+	}}
+	s.store = store
+	return &Appender{s, store}, nil
+}
+
+// Schema returns the schema that rows are checked against: the table's as the
+// appender was made.
+func (a *Appender) Schema() *format.Schema { return a.session.layout.Schema }
+
+// Append adds rows to the next commit.
+func (a *Appender) Append(ctx context.Context, rows arrow.Record) error {
+	return a.session.write(ctx, rows, fromColumn, nil)
+}
+
+// Commit is [Writer.Commit]. It succeeds even if every row is a duplicate, and
+// then makes no snapshot.
+func (a *Appender) Commit(ctx context.Context) (Result, error) { return a.commit(ctx, nil) }
+
+// CommitBatch is [Writer.CommitBatch].
+func (a *Appender) CommitBatch(ctx context.Context, batch int64) (Result, error) {
+	return a.commit(ctx, &batch)
+}
+
+func (a *Appender) commit(ctx context.Context, batch *int64) (Result, error) {
+	return a.session.commit(ctx, batch, func(request commit.Request) (commit.Result, error) { return a.store.commit(ctx, request) })
+}
+
+// Close is [Writer.Close].
+func (a *Appender) Close() error { return a.session.close() }
+
+// logStore holds a commit's rows in the order they came.
+type logStore struct {
+	session *session
+	draft   appendlog.Draft
+}
+
+func (g *logStore) add(ctx context.Context, a *admission, release func()) error {
+	return g.draft.Add(ctx, a.rows, release)
+}
+
+func (g *logStore) reset() { g.draft.Reset() }
+
+func (g *logStore) changes(ctx context.Context, base *snapshot.View) (commit.Changes, error) {
+	stored, err := base.BucketsIn(ctx, g.session.router.Partitions())
+	if err != nil {
+		return commit.Changes{}, err
+	}
+	return g.draft.Changes(ctx, base, stored)
+}
+
+// commit first takes in any files that another kind of writer left in our buckets.
+func (g *logStore) commit(ctx context.Context, request commit.Request) (commit.Result, error) {
+	h := g.session.history
+	for {
+		result, err := commit.Commit(ctx, h, request)
+		if !errors.Is(err, appendlog.ErrForeignFiles) {
+			return result, err
+		}
+		adoption := upkeep.Request{Buckets: g.session.router.Buckets(), Markers: g.draft.Markers, Insist: true}
+		if _, err := upkeep.Compact(ctx, h, adoption); err != nil {
+			if errors.Is(err, errs.ErrUnknownOutcome) { // of the adoption, not of our rows
+				err = errors.New(err.Error())
+			}
+			return commit.Result{}, err
+		}
+	}
+}

@@ -1,0 +1,202 @@
+package writer
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/lake/lake/format"
+	"github.com/lake/lake/internal/arrowconv"
+	"github.com/lake/lake/internal/cast"
+	"github.com/lake/lake/internal/column"
+	"github.com/lake/lake/internal/errs"
+	"github.com/lake/lake/internal/layout"
+	"github.com/lake/lake/internal/suggest"
+	"github.com/lake/lake/merge"
+)
+
+// intake turns a caller's record into rows that the table can hold.
+type intake struct {
+	layout   *layout.Layout
+	options  Options
+	engine   *merge.Engine    // nil for append tables
+	defaults []*column.Vector // by column; nil for none
+}
+
+func newIntake(l *layout.Layout, options Options) (_ *intake, err error) {
+	in := &intake{layout: l, options: options, defaults: make([]*column.Vector, len(l.Values))}
+	for c, f := range l.Values {
+		if in.defaults[c], err = cast.Default(f); err != nil {
+			return nil, err
+		}
+	}
+	if l.Keyed() {
+		in.engine, err = merge.New(l.Config, l.Schema.PrimaryKey, l.Values)
+	}
+	return in, err
+}
+
+// admission is one record on its way in.
+type admission struct {
+	*intake
+	n     int
+	rows  column.Batch
+	given []bool // by column
+	kinds []format.RowKind
+	// faults holds the first fault of each bad row.
+	faults            map[int]*RowError
+	ignored, rejected int64
+}
+
+// source says where the kinds of a record's rows come from.
+type source int
+
+const (
+	fromColumn source = iota // rowkind.field if the table has one, else all are inserts
+	fromCaller
+	allDeletes
+)
+
+func (in *intake) admit(record arrow.Record, from source, kinds []format.RowKind) (*admission, error) {
+	if record == nil {
+		return nil, errs.Rejected("the record is nil")
+	}
+	a := &admission{intake: in, n: int(record.NumRows()), kinds: make([]format.RowKind, record.NumRows()), faults: map[int]*RowError{}}
+	if from == fromCaller && len(kinds) != a.n {
+		return nil, errs.Rejected("the record has %d rows but %d kinds", a.n, len(kinds))
+	}
+	if err := a.convert(record); err != nil {
+		return nil, err
+	}
+	a.findKinds(from, kinds)
+	if err := a.checkDeletable(from); err != nil {
+		return nil, err
+	}
+	a.checkNulls()
+	a.checkKeyLength()
+	a.fillDefaults()
+	a.unifyNaNs()
+	if a.engine != nil {
+		a.engine.Admit(a.rows, a.kinds, func(row int, reason string) { a.fault(row, "", reason) })
+	}
+	return a, a.sift()
+}
+
+func (a *admission) fault(row int, column, reason string) {
+	if a.faults[row] == nil {
+		a.faults[row] = &RowError{Row: int64(row) + 1, Column: column, Reason: reason}
+	}
+}
+
+func (a *admission) convert(record arrow.Record) error {
+	l := a.layout
+	a.rows, a.given = make(column.Batch, len(l.Values)), make([]bool, len(l.Values))
+	for i, field := range record.Schema().Fields() {
+		c := l.Schema.FieldIndex(field.Name)
+		switch {
+		case c < 0:
+			names := make([]string, len(l.Values))
+			for c, f := range l.Values {
+				names[c] = f.Name
+			}
+			return errs.Rejected("the table has no column %q%s", field.Name, suggest.Hint(field.Name, names))
+		case a.given[c]:
+			return errs.Rejected("the record has the column %q twice", field.Name)
+		}
+		v, err := arrowconv.FromArray(record.Column(i))
+		if err == nil {
+			v, err = cast.Input(v.Slice(0, a.n), l.Values[c].Type, func(row int, reason string) { a.fault(row, field.Name, reason) })
+		}
+		if err != nil {
+			return fmt.Errorf("column %q: %w", field.Name, err)
+		}
+		a.rows[c], a.given[c] = v, true
+	}
+	for c, f := range l.Values {
+		if !a.given[c] {
+			a.rows[c] = column.Nulls(f.Type, a.n)
+		}
+	}
+	return nil
+}
+
+// findKinds gives a column's kind after its default, as Java does. A caller who
+// asks for a delete gets one, or an error.
+func (a *admission) findKinds(from source, given []format.RowKind) {
+	copy(a.kinds, given)
+	for row, kind := range a.kinds {
+		if from == allDeletes {
+			a.kinds[row] = format.Delete
+		} else if kind > format.Delete {
+			a.fault(row, "", fmt.Sprintf("%d is no row kind", kind))
+			a.kinds[row] = format.Insert
+		}
+	}
+	name := a.layout.Config.RowKindField
+	c := a.layout.Schema.FieldIndex(name)
+	if c < 0 || from == allDeletes || !a.layout.Keyed() {
+		return
+	}
+	for row, asked := range a.kinds {
+		v, at := a.rows[c], row
+		if v.IsNull(row) && a.defaults[c] != nil && !asked.Retracts() {
+			v, at = a.defaults[c], 0
+		}
+		if v.IsNull(at) {
+			if from != fromCaller {
+				a.fault(row, name, "this is the table's rowkind.field, so it must hold +I, -U, +U or -D, not null")
+			}
+			continue
+		}
+		kind, ok := format.ParseRowKind(string(v.Bytes(at)))
+		switch {
+		case !ok:
+			a.fault(row, name, fmt.Sprintf("this is the table's rowkind.field, so it must hold +I, -U, +U or -D, not %q", v.Bytes(at)))
+		case asked.Retracts() && !kind.Retracts():
+			a.fault(row, name, fmt.Sprintf("the row is given as %s but the table's rowkind.field says %s; make them agree", asked, kind))
+		default:
+			a.kinds[row] = kind
+		}
+	}
+}
+
+func (a *admission) ignores(kind format.RowKind) bool {
+	config := a.layout.Config
+	return config.IgnoreDelete && kind.Retracts() || config.IgnoreUpdateBefore && kind == format.UpdateBefore
+}
+
+// sift reports the bad rows, and leaves only those to be written.
+func (a *admission) sift() error {
+	faults := make([]*RowError, 0, len(a.faults))
+	for _, fault := range a.faults {
+		faults = append(faults, fault)
+	}
+	slices.SortFunc(faults, func(x, y *RowError) int { return cmp.Compare(x.Row, y.Row) })
+	for _, fault := range faults {
+		if a.options.Reject == nil {
+			return fault
+		}
+		if err := a.options.Reject(fault); err != nil {
+			return err
+		}
+	}
+	if len(faults) == 0 && !(a.ignores(format.UpdateBefore) && slices.ContainsFunc(a.kinds, a.ignores)) {
+		return nil
+	}
+	var kept []int32
+	kinds := a.kinds[:0]
+	for row, kind := range a.kinds {
+		switch {
+		case a.faults[row] != nil:
+			a.rejected++
+		case a.ignores(kind):
+			a.ignored++
+		default:
+			kept, kinds = append(kept, int32(row)), append(kinds, kind)
+		}
+	}
+	a.rows, a.kinds = a.rows.Take(kept), kinds
+	return nil
+}

@@ -1,0 +1,93 @@
+package writer
+
+import (
+	"context"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/lake/lake/commit"
+	"github.com/lake/lake/format"
+	"github.com/lake/lake/internal/errs"
+	"github.com/lake/lake/internal/layout"
+	"github.com/lake/lake/internal/upkeep"
+	"github.com/lake/lake/snapshot"
+)
+
+// Writer changes a table that has a primary key. It is for one goroutine at a
+// time; any number of writers may work on one table.
+//
+// A record that is refused for its content (lake.ErrRejected) leaves no trace,
+// and the writer goes on. After any other error the uncommitted rows are
+// incomplete, so the next Commit fails and drops them.
+type Writer struct{ session *session }
+
+// NewWriter is what lake.Table.NewWriter calls.
+func NewWriter(ctx context.Context, h *snapshot.History, l *layout.Layout, opts Options, chore upkeep.Chore) (*Writer, error) {
+	switch {
+	case l.DedupLog():
+		return nil, errs.Unsupported("upsert and delete are not supported on a dedup log (deduplication.key); it can only be appended to")
+	case !l.Keyed():
+		return nil, errs.Unsupported("upsert and delete need a primary key, and this is an append table; it can be appended to or overwritten")
+	case opts.Overwrite && l.Mode == layout.CrossPartition && !overwritesAll(l):
+		return nil, errs.Unsupported("overwrite of single partitions is not supported where the key does not cover the partition, " +
+			"as a key could end up in two; set dynamic-partition-overwrite=false to replace the whole table")
+	}
+	s, err := newSession(ctx, h, l, opts, nil, chore)
+	if err != nil {
+		return nil, err
+	}
+	if l.Mode == layout.CrossPartition {
+		s.store, err = newCrossPartitionStore(s)
+	} else {
+		s.store, err = newKeyedStore(s, s.options.BufferBytes)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &Writer{s}, nil
+}
+
+// Schema returns the schema that rows are checked against: the table's as the
+// writer was made.
+func (w *Writer) Schema() *format.Schema { return w.session.layout.Schema }
+
+// Upsert adds rows, or merges them into those of the same keys. On a table with
+// rowkind.field, that column says what each row does.
+func (w *Writer) Upsert(ctx context.Context, rows arrow.Record) error {
+	return w.session.write(ctx, rows, fromColumn, nil)
+}
+
+// Delete removes the rows of some keys; a key that is absent is no error. On a
+// deduplicate table whose key covers its partition, keys needs only the key and
+// sequence.field columns, whatever else is NOT NULL.
+func (w *Writer) Delete(ctx context.Context, keys arrow.Record) error {
+	return w.session.write(ctx, keys, allDeletes, nil)
+}
+
+// Apply takes a change stream: row i is of kinds[i].
+func (w *Writer) Apply(ctx context.Context, rows arrow.Record, kinds []format.RowKind) error {
+	return w.session.write(ctx, rows, fromCaller, kinds)
+}
+
+// Commit makes all rows since the last commit durable and visible, as one
+// snapshot. After an error none of them is, unless it matches
+// lake.ErrUnknownOutcome. Either way the writer is then empty and can be used again.
+func (w *Writer) Commit(ctx context.Context) (Result, error) { return w.commit(ctx, nil) }
+
+// CommitBatch is Commit for a writer with Options.Job. If the job has already
+// committed this batch number or a higher one, the rows are dropped and the
+// result says Skipped.
+func (w *Writer) CommitBatch(ctx context.Context, batch int64) (Result, error) {
+	return w.commit(ctx, &batch)
+}
+
+func (w *Writer) commit(ctx context.Context, batch *int64) (Result, error) {
+	return w.session.commit(ctx, batch, func(request commit.Request) (commit.Result, error) {
+		return commit.Commit(ctx, w.session.history, request)
+	})
+}
+
+// Close drops uncommitted rows and waits for a compaction that the commits set
+// off, unless the context that the writer was made with has ended. An error
+// concerns only that compaction.
+func (w *Writer) Close() error { return w.session.close() }

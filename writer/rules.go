@@ -1,0 +1,151 @@
+package writer
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/lake/lake/format"
+	"github.com/lake/lake/internal/column"
+	"github.com/lake/lake/internal/errs"
+	"github.com/lake/lake/internal/layout"
+	"github.com/lake/lake/internal/marker"
+	"github.com/lake/lake/internal/options"
+)
+
+// maxDedupKeyBytes leaves room for the key's encoding, which may double it.
+const maxDedupKeyBytes = marker.MaxKeyBytes / 4
+
+func (a *admission) isKey(c int) bool {
+	return slices.Contains(a.layout.Schema.PrimaryKey, a.layout.Values[c].Name)
+}
+
+// optionalOnDelete reports whether a DELETE does without column c.
+func (a *admission) optionalOnDelete(c int) bool {
+	return a.layout.KeyOnlyDeletes && !a.options.StrictDeletes && !a.isKey(c) && !slices.Contains(a.layout.Sequence, c)
+}
+
+// checkDeletable refuses deletes that would do nothing and report success.
+func (a *admission) checkDeletable(from source) error {
+	l, config := a.layout, a.layout.Config
+	if config.IgnoreDelete || !slices.Contains(a.kinds, format.Delete) {
+		return nil
+	}
+	hasValues := false
+	for c, f := range l.Values {
+		switch hasValues = hasValues || a.given[c] && !a.isKey(c); {
+		case a.given[c]:
+		case a.isKey(c):
+			return errs.Rejected("a delete needs the key column %q, which the input lacks", f.Name)
+		case slices.Contains(l.Sequence, c):
+			return errs.Rejected("a delete needs the column %q, which the input lacks: it is the table's sequence.field, "+
+				"and a delete removes a row only if its value is no lower than the row's", f.Name)
+		}
+	}
+	if from == allDeletes && config.Engine == options.Aggregation && !config.RemoveOnDelete && !hasValues {
+		return errs.Rejected("on an aggregation table a delete subtracts its values, so keys alone would change nothing; " +
+			"set aggregation.remove-record-on-delete=true to remove rows")
+	}
+	return nil
+}
+
+// checkNulls looks at rows as they were given, before defaults. Only a column
+// that is left out altogether may take its default in place of a NOT NULL value.
+func (a *admission) checkNulls() {
+	for c, f := range a.layout.Schema.Fields {
+		valid := a.rows[c].Valid
+		if f.Type.Nullable() && !a.isKey(c) || bytes.IndexByte(valid, 0) < 0 {
+			continue
+		}
+		optional, defaulted := a.optionalOnDelete(c), !a.given[c] && a.defaults[c] != nil
+		for row, kind := range a.kinds {
+			if valid[row] == 0 && (kind == format.Delete && !optional || kind != format.Delete && !defaulted) {
+				a.fault(row, f.Name, a.whyNotNull(c, kind))
+			}
+		}
+	}
+}
+
+func (a *admission) whyNotNull(c int, kind format.RowKind) string {
+	l, problem := a.layout, "the column is NOT NULL but got null"
+	if !a.given[c] {
+		problem = "the column is NOT NULL but the input lacks it"
+	}
+	var why string
+	switch {
+	case kind != format.Delete:
+		return problem + "; supply a value or drop the row"
+	case a.isKey(c):
+		why = "it is part of the key"
+	case slices.Contains(l.Sequence, c):
+		why = "it is the table's sequence.field"
+	case l.KeyOnlyDeletes:
+		why = "strict deletes are on"
+	case l.Mode == layout.CrossPartition:
+		why = "the key does not cover the partition, so a delete is routed by its whole row"
+	default:
+		why = fmt.Sprintf("merge-engine=%s uses the values of a delete, so the key alone is not enough", l.Config.Engine)
+	}
+	return problem + ", and a delete needs it: " + why
+}
+
+func (a *admission) checkKeyLength() {
+	key := a.rows.Project(a.layout.Key)
+	if !a.layout.DedupLog() || key.Size() <= maxDedupKeyBytes {
+		return
+	}
+	lengths := make([]int32, a.n)
+	for _, v := range key {
+		for row := 1; row < len(v.Offsets); row++ {
+			lengths[row-1] += v.Offsets[row] - v.Offsets[row-1]
+		}
+	}
+	for row, length := range lengths {
+		if length > maxDedupKeyBytes {
+			a.fault(row, "", fmt.Sprintf("the deduplication key has %d bytes, and the limit is %d; use a hash of it as the key", length, maxDedupKeyBytes))
+		}
+	}
+}
+
+// fillDefaults replaces nulls, but leaves a key-only delete as it came.
+func (a *admission) fillDefaults() {
+	for c, value := range a.defaults {
+		v := a.rows[c]
+		if value == nil || v.NullCount() == 0 {
+			continue
+		}
+		refs, optional := make([]column.Ref, a.n), a.optionalOnDelete(c)
+		for row, kind := range a.kinds {
+			if refs[row].Row = int32(row); v.IsNull(row) && (kind != format.Delete || !optional) {
+				refs[row] = column.Ref{Source: 1}
+			}
+		}
+		a.rows[c] = column.GatherVectors([]*column.Vector{v, value}, refs)
+	}
+}
+
+// unifyNaNs stores Java's NaN in keys, which it hashes by their bits.
+func (a *admission) unifyNaNs() {
+	for _, c := range a.layout.Key {
+		switch v := a.rows[c]; v.Type.Kind() {
+		case format.KindFloat:
+			a.rows[c] = withNaN(v, math.Float32frombits(column.Float32Bits(float32(math.NaN()))))
+		case format.KindDouble:
+			a.rows[c] = withNaN(v, math.Float64frombits(column.Float64Bits(math.NaN())))
+		default:
+		}
+	}
+}
+
+func withNaN[T float32 | float64](v *column.Vector, nan T) *column.Vector {
+	values := slices.Clone(column.Values[T](v))
+	for i, f := range values {
+		if math.IsNaN(float64(f)) {
+			values[i] = nan
+		}
+	}
+	out := column.Of(v.Type, values)
+	out.Valid = v.Valid
+	return out
+}

@@ -1,0 +1,165 @@
+package writer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/lake/lake/commit"
+	"github.com/lake/lake/format"
+	"github.com/lake/lake/internal/bucketing"
+	"github.com/lake/lake/internal/env"
+	"github.com/lake/lake/internal/layout"
+	"github.com/lake/lake/internal/marker"
+	"github.com/lake/lake/internal/options"
+	"github.com/lake/lake/internal/parallel"
+	"github.com/lake/lake/internal/upkeep"
+	"github.com/lake/lake/snapshot"
+)
+
+var errClosed = errors.New("the writer is closed")
+
+// rowStore holds the rows of one commit, for either kind of table.
+type rowStore interface {
+	add(ctx context.Context, a *admission, release func()) error
+	// changes returns the files that the rows add to base.
+	changes(ctx context.Context, base *snapshot.View) (commit.Changes, error)
+	reset()
+}
+
+// session is what a Writer and an Appender share: the way from a record to a snapshot.
+type session struct {
+	history *snapshot.History
+	layout  *layout.Layout
+	options Options
+	intake  *intake
+	router  *bucketing.Router
+	files   *env.Ledger
+	keeper  *upkeep.Keeper
+	store   rowStore
+
+	tally Result
+	// failure is an error after which the uncommitted rows are incomplete.
+	failure error
+	closed  bool
+}
+
+func newSession(ctx context.Context, h *snapshot.History, l *layout.Layout, opts Options, markers *marker.Cache, chore upkeep.Chore) (*session, error) {
+	if err := l.CheckWrite(); err != nil {
+		return nil, err
+	}
+	if opts.BufferBytes <= 0 {
+		opts.BufferBytes = l.Config.WriteBufferSize
+	}
+	in, err := newIntake(l, opts)
+	if err != nil {
+		return nil, err
+	}
+	for _, option := range options.Unapplied(l.Schema.Options) {
+		h.Env.Log.WarnContext(ctx, "lake leaves this table option to Spark or Flink jobs", "option", option)
+	}
+	return &session{
+		history: h, layout: l, options: opts, intake: in, router: bucketing.NewRouter(h, l, opts.Overwrite),
+		files: h.Env.NewLedger(), keeper: upkeep.NewKeeper(ctx, h, markers, chore),
+	}, nil
+}
+
+func (s *session) write(ctx context.Context, record arrow.Record, from source, kinds []format.RowKind) error {
+	switch {
+	case s.closed:
+		return errClosed
+	case s.failure != nil:
+		return fmt.Errorf("an earlier write of this commit failed: %w", s.failure)
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	}
+	a, err := s.intake.admit(record, from, kinds)
+	if err != nil {
+		return err
+	}
+	s.tally.Rows, s.tally.Ignored, s.tally.Rejected = s.tally.Rows+int64(a.n), s.tally.Ignored+a.ignored, s.tally.Rejected+a.rejected
+	if len(a.kinds) > 0 {
+		record.Retain()
+		s.failure = parallel.Guard(func() error { return s.store.add(ctx, a, record.Release) })
+	}
+	return s.failure
+}
+
+// commit ends the current set of rows, one way or the other. Run makes the snapshot.
+func (s *session) commit(ctx context.Context, batch *int64, run func(commit.Request) (commit.Result, error)) (Result, error) {
+	switch {
+	case s.closed:
+		return Result{}, errClosed
+	case batch == nil && s.options.Job != "":
+		return Result{}, errors.New("a writer with Options.Job commits with CommitBatch")
+	case batch != nil && s.options.Job == "":
+		return Result{}, errors.New("CommitBatch needs Options.Job")
+	case s.failure != nil:
+		defer s.reset(ctx, false)
+		return Result{}, fmt.Errorf("nothing was committed, because a write failed: %w", s.failure)
+	}
+	request := commit.Request{Prepare: s.prepare, Files: s.files, Job: s.options.Job}
+	if batch != nil {
+		request.Batch = *batch
+	}
+	done, err := run(request)
+	result, buckets := s.tally, s.router.Buckets()
+	s.reset(ctx, done.Committed)
+	if err != nil {
+		return Result{}, err
+	}
+	result.Snapshot = done.Head.ID()
+	if done.Skipped {
+		// The run that committed the batch may have died before compacting it.
+		result = Result{Snapshot: result.Snapshot, Rows: result.Rows, Skipped: true}
+		result.Hidden = s.keeper.AfterCommit(ctx, done.Head, nil)
+		return result, nil
+	}
+	if result.Accepted = result.Rows - result.Ignored - result.Rejected; s.layout.DedupLog() {
+		result.Duplicates = result.Accepted - done.Changes.AddedRows()
+		result.Accepted -= result.Duplicates
+		s.history.Env.Metrics.Duplicates(ctx, result.Duplicates)
+	}
+	if len(buckets) > 0 {
+		result.Hidden = s.keeper.AfterCommit(ctx, done.Head, buckets) && !s.options.Overwrite
+	}
+	return result, nil
+}
+
+func (s *session) prepare(ctx context.Context, base *snapshot.View) (changes commit.Changes, err error) {
+	err = parallel.Guard(func() (err error) { changes, err = s.store.changes(ctx, base); return err })
+	if changes.Kind = snapshot.Append; err != nil || !s.options.Overwrite {
+		return changes, err
+	}
+	var replaced snapshot.Buckets
+	if overwritesAll(base.Layout) {
+		replaced, err = base.AllBuckets(ctx)
+	} else {
+		replaced, err = base.BucketsIn(ctx, s.router.Partitions())
+	}
+	for _, b := range replaced.Sorted() {
+		changes.Remove(b)
+	}
+	changes.Kind = snapshot.Overwrite
+	return changes, err
+}
+
+func overwritesAll(l *layout.Layout) bool { return len(l.Partition) == 0 || !l.Config.DynamicOverwrite }
+
+func (s *session) reset(ctx context.Context, committed bool) {
+	s.store.reset()
+	s.router.Reset(committed)
+	s.files.Discard(ctx)
+	s.tally, s.failure = Result{}, nil
+}
+
+func (s *session) close() error {
+	if s.closed {
+		return nil
+	}
+	s.closed = true
+	s.reset(context.Background(), false)
+	return s.keeper.Close()
+}
