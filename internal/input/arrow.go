@@ -74,6 +74,9 @@ func readArrow(ctx context.Context, start recordsOpener, fields []int, emit func
 		if err == io.EOF { //nolint:errorlint // wrapped, it means a message cut short
 			return nil
 		}
+		if err == nil && batch.Len() == 0 && !emit(batch) {
+			return nil
+		}
 		for from := 0; err == nil && from < batch.Len(); from += arrowChunkRows {
 			if !emit(batch.Slice(from, min(from+arrowChunkRows, batch.Len()))) {
 				return nil

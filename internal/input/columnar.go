@@ -81,6 +81,11 @@ func (c *content) readColumnar(ctx context.Context, to *destination, emit func(C
 		if err != nil {
 			return err
 		}
+		if batch.Len() == 0 && to.EmptyBatch != nil {
+			if err := to.EmptyBatch(); err != nil {
+				return err
+			}
+		}
 		from := &batchOrigin{file: c.source.Name, first: done + 1, batch: batch}
 		for _, i := range targets {
 			from.names = append(from.names, to.fields[i].Name)

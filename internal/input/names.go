@@ -108,3 +108,6 @@ func (x *nameIndex) match(columns []string, ignoreUnknown bool) ([]int, error) {
 	}
 	return holders, nil
 }
+
+// FindName returns the position of the column that an input would fill under name, or -1.
+func FindName(columns []string, name string) int { return max(-1, indexNames(columns).find(name)) }

@@ -64,6 +64,11 @@ type Options struct {
 	Reject func(*BadRow) error
 	// Progress is told how many more bytes of a source's Size were read.
 	Progress func(bytes int64)
+	// EmptyBatch, if set, is called for each Arrow batch of no rows.
+	EmptyBatch func() error
+	// Stop, once closed, ends the input early but without an error: a pipe at
+	// the last whole row that was read from it.
+	Stop <-chan struct{}
 
 	blockSize int // zero but in tests
 }

@@ -123,3 +123,30 @@ func keepRows(vectors []*column.Vector, rows []int32) {
 		}
 	}
 }
+
+// Preview is [Read] for a source that [Infer] has seen, and leaves it to be read
+// again. Of a pipe it yields only text, and only the part that Infer read.
+func Preview(ctx context.Context, source *Source, table []format.Field, opts Options) iter.Seq2[Chunk, error] {
+	if source.file != nil {
+		return Read(ctx, source, table, opts)
+	}
+	return parallel.Sequence(func(emit func(Chunk) bool) error {
+		c := source.held
+		if c == nil || c.isColumnar() {
+			return nil
+		}
+		set, err := opts.settings()
+		if err != nil {
+			return err
+		}
+		to, err := newDestination(table, set)
+		if err != nil {
+			return err
+		}
+		text, err := c.openText(ctx, set, to)
+		if err == nil {
+			err = text.read(ctx, c.feed.Prefix(len(c.feed.Window())), to, emit)
+		}
+		return source.explain(err)
+	})
+}

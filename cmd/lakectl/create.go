@@ -1,0 +1,72 @@
+package main
+
+import (
+	"errors"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lake/lake"
+	"github.com/lake/lake/format"
+)
+
+func init() { register(groupWrite, newCreateCommand) }
+
+func newCreateCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "create TABLE --ddl SQL",
+		Short: "Create a table from a CREATE TABLE statement",
+		Long: `Create a table from a CREATE TABLE statement in Flink's or Spark's style.
+The name in the statement is ignored.`,
+		Example: `  lakectl create wh/app.db/orders --ddl "CREATE TABLE orders (
+      id BIGINT PRIMARY KEY, total DECIMAL(10, 2) NOT NULL)"
+  lakectl create s3://bucket/wh/app.db/clicks --ddl @clicks.sql`,
+	}
+	ddl := ddlFlag(cmd)
+	ifNotExists := cmd.Flags().Bool("if-not-exists", false, "succeed, changing nothing, if a table is there")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		sql, err := a.readDDL(*ddl)
+		if err != nil {
+			return err
+		}
+		schema, err := format.ParseCreateTable(sql)
+		if err != nil {
+			return err
+		}
+		location := a.locate(args[0])
+		_, err = lake.Create(cmd.Context(), location, schema, a.options()...)
+		result := map[string]any{"table": location, "created": err == nil}
+		switch {
+		case err == nil:
+			return a.done(result, "Created %s.", location)
+		case *ifNotExists && errors.Is(err, lake.ErrExists):
+			return a.done(result, "%s is already there.", location)
+		}
+		return err
+	}
+	return cmd
+}
+
+func ddlFlag(cmd *cobra.Command) *string {
+	ddl := cmd.Flags().String("ddl", "", "the `SQL`, or @file to read it from a file (@- for standard input)")
+	_ = cmd.MarkFlagRequired("ddl")
+	return ddl
+}
+
+func (a *app) readDDL(flag string) (string, error) {
+	var (
+		sql []byte
+		err error
+	)
+	switch path, fromFile := strings.CutPrefix(flag, "@"); {
+	case !fromFile:
+		return flag, nil
+	case path == "-":
+		sql, err = io.ReadAll(a.Stdin())
+	default:
+		sql, err = os.ReadFile(path)
+	}
+	return strings.TrimPrefix(string(sql), "\uFEFF"), err
+}

@@ -1,0 +1,134 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lake/lake"
+	"github.com/lake/lake/internal/console"
+	"github.com/lake/lake/internal/errs"
+	"github.com/lake/lake/internal/input"
+	"github.com/lake/lake/internal/load"
+)
+
+func init() { register(groupWrite, newWriteCommand) }
+
+type writeFlags struct {
+	create       createFlags
+	sink         sinkFlags
+	input        input.Options
+	every        time.Duration
+	onEmptyBatch bool
+}
+
+func newWriteCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "write TABLE FILE...",
+		Short: "Upsert or append the rows of files",
+		Long: `Upsert rows into a table with a primary key, or append them to a log. All files
+are one commit, and one bad row rejects it.
+
+` + inputHelp,
+		Example: `  lakectl write wh/app.db/orders orders.csv --create --primary-key id
+  lakectl write wh/app.db/clicks clicks/ --create --dedup-key site,click_id
+  lakectl write wh/app.db/orders - --format debezium-json --commit-every 5s`,
+	}
+	var f writeFlags
+	flags := cmd.Flags()
+	f.create.add(cmd)
+	flags.BoolVar(&f.sink.Overwrite, "overwrite", false, "replace the partitions written, or all of a table without any")
+	flags.StringVar(&f.input.KindColumn, "kind-column", "", "the input `column`, not stored, that holds +I, -U, +U or -D")
+	f.sink.add(cmd)
+	durationFlag(cmd, &f.every, "commit-every", "commit at this `interval` as input flows; an interrupt commits what was read")
+	flags.BoolVar(&f.onEmptyBatch, "commit-on-empty-batch", false, "commit at each Arrow batch of no rows, and print a line of JSON")
+	a.branchFlag(cmd)
+	inputFlags(cmd, &f.input, "format")
+	choiceFlag(cmd, &f.input.DebeziumDecimals, []string{"string", "precise"}, "debezium-decimals", "the `mode` of decimals in events without a schema")
+	flags.StringVar(&f.input.DebeziumPlaceholder, "debezium-placeholder", "", "the connector's `text` for an unchanged large value")
+	cmd.MarkFlagsMutuallyExclusive("commit-every", "commit-on-empty-batch", "overwrite")
+	cmd.MarkFlagsMutuallyExclusive("commit-every", "job")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		switch {
+		case flags.Changed("commit-every") && f.every == 0:
+			return usageError("--commit-every takes an interval above zero")
+		case f.sink.Overwrite && f.create.DedupKey != nil:
+			return errs.Unsupported("overwrite is not supported on a dedup log (--dedup-key)")
+		case f.onEmptyBatch && f.input.Format != "" && f.input.Format != input.Arrow:
+			return usageError("--commit-on-empty-batch reads Arrow, not %s", f.input.Format)
+		}
+		a.json = a.json || f.onEmptyBatch
+		return a.write(cmd.Context(), &f, args[0], args[1:])
+	}
+	return cmd
+}
+
+func (a *app) write(ctx context.Context, f *writeFlags, name string, files []string) error {
+	design, err := f.create.design()
+	if err != nil {
+		return err
+	}
+	in, err := a.openInput(ctx, files, f.input)
+	if err != nil {
+		return err
+	}
+	table, err := a.open(ctx, name)
+	created := false
+	if errors.Is(err, lake.ErrNoTable) && a.branch == "" {
+		if !f.create.enabled {
+			return fmt.Errorf("%w; give --create to make it from the input", err)
+		}
+		table, created, err = a.createFor(ctx, name, design, in, f)
+	}
+	if err == nil && !created {
+		err = a.checkExisting(table, design)
+	}
+	if err != nil {
+		return err
+	}
+	return a.load(ctx, table, f, in)
+}
+
+func (a *app) load(ctx context.Context, table *lake.Table, f *writeFlags, in load.Input) error {
+	interrupted := ctx.Done()
+	if f.every > 0 {
+		ctx = context.WithoutCancel(ctx)
+	}
+	return a.withSink(ctx, table, &f.sink, in, func(sink *load.Sink) error {
+		in, progress := a.track(in, "writing")
+		defer progress.Stop()
+		commit := func() error {
+			result, err := sink.Commit(ctx)
+			if err != nil {
+				return err
+			}
+			return a.reportCommit(table, &f.sink, result)
+		}
+		var err error
+		switch {
+		case f.every > 0:
+			err = sink.ReadEvery(ctx, in, f.every, interrupted, commit)
+		case f.onEmptyBatch:
+			err = sink.ReadBatches(ctx, in, commit)
+		default:
+			if err := sink.Read(ctx, in); err != nil {
+				return err
+			}
+			return commit()
+		}
+		select {
+		case <-interrupted:
+			if err == nil {
+				return errInterrupted
+			}
+		default:
+		}
+		if errors.Is(err, console.ErrClosedPipe) {
+			return errors.New("standard output was closed, so the rest of the input was not written")
+		}
+		return err
+	})
+}
