@@ -48,5 +48,8 @@ func newEnv(ctx context.Context, location string, options []Option) (e *env.Env,
 	if e.Store == nil {
 		e.Store, err = storage.Resolve(ctx, location)
 	}
+	if err == nil && e.Observe != nil {
+		e.Store = storage.Observe(e.Store, e.Observe)
+	}
 	return e, err
 }

@@ -27,6 +27,27 @@ func (t *Table) NewAppender(ctx context.Context, opts writer.Options) (*writer.A
 	return writer.NewAppender(ctx, t.history, l, opts, t.chore())
 }
 
+// NewSharedAppender returns an appender that many goroutines can use at once. The caller must close it.
+func (t *Table) NewSharedAppender(ctx context.Context, opts writer.SharedOptions) (*writer.SharedAppender, error) {
+	l, err := t.newest(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return writer.NewSharedAppender(ctx, t.history, l, opts, t.chore())
+}
+
+// CommitPrepared commits the prepared writes of many tasks as one snapshot, as
+// if their rows had come in the order given. It takes the first attempt of each
+// task, and never deletes their files, so it can be repeated: a batch that the
+// job has committed is skipped.
+func (t *Table) CommitPrepared(ctx context.Context, job string, batch int64, writes ...writer.Prepared) (writer.Result, error) {
+	l, err := t.newest(ctx)
+	if err != nil {
+		return writer.Result{}, err
+	}
+	return writer.CommitPrepared(ctx, t.history, l, job, batch, writes, t.chore())
+}
+
 // Jobs returns the last batch number that each job has committed.
 func (t *Table) Jobs(ctx context.Context) (map[string]int64, error) {
 	head, err := t.history.Head(ctx)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
@@ -61,15 +62,13 @@ func (a *Appender) Append(ctx context.Context, rows arrow.Record) error {
 
 // Commit is [Writer.Commit]. It succeeds even if every row is a duplicate, and
 // then makes no snapshot.
-func (a *Appender) Commit(ctx context.Context) (Result, error) { return a.commit(ctx, nil) }
+func (a *Appender) Commit(ctx context.Context) (Result, error) {
+	return a.session.commit(ctx, nil, a.store.publish)
+}
 
 // CommitBatch is [Writer.CommitBatch].
 func (a *Appender) CommitBatch(ctx context.Context, batch int64) (Result, error) {
-	return a.commit(ctx, &batch)
-}
-
-func (a *Appender) commit(ctx context.Context, batch *int64) (Result, error) {
-	return a.session.commit(ctx, batch, func(request commit.Request) (commit.Result, error) { return a.store.commit(ctx, request) })
+	return a.session.commit(ctx, &batch, a.store.publish)
 }
 
 // Close is [Writer.Close].
@@ -95,20 +94,23 @@ func (g *logStore) changes(ctx context.Context, base *snapshot.View) (commit.Cha
 	return g.draft.Changes(ctx, base, stored)
 }
 
-// commit first takes in any files that another kind of writer left in our buckets.
-func (g *logStore) commit(ctx context.Context, request commit.Request) (commit.Result, error) {
-	h := g.session.history
+func (g *logStore) publish(ctx context.Context, request commit.Request) (result commit.Result, err error) {
+	err = g.adopting(ctx, func() (err error) { result, err = g.session.publish(ctx, request); return err })
+	return result, err
+}
+
+// adopting runs work again after taking in the files that another kind of
+// writer left in our buckets, if those stopped it.
+func (g *logStore) adopting(ctx context.Context, work func() error) error {
 	for {
-		result, err := commit.Commit(ctx, h, request)
-		if !errors.Is(err, appendlog.ErrForeignFiles) {
-			return result, err
+		if err := work(); !errors.Is(err, appendlog.ErrForeignFiles) {
+			return err
 		}
 		adoption := upkeep.Request{Buckets: g.session.router.Buckets(), Markers: g.draft.Markers, Insist: true}
-		if _, err := upkeep.Compact(ctx, h, adoption); err != nil {
-			if errors.Is(err, errs.ErrUnknownOutcome) { // of the adoption, not of our rows
-				err = errors.New(err.Error())
-			}
-			return commit.Result{}, err
+		if _, err := upkeep.Compact(ctx, g.session.history, adoption); errors.Is(err, errs.ErrUnknownOutcome) {
+			return fmt.Errorf("nothing was committed, because another writer's files could not be taken in: %v", err)
+		} else if err != nil {
+			return err
 		}
 	}
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
-	"github.com/lake/lake/commit"
 	"github.com/lake/lake/format"
 	"github.com/lake/lake/internal/errs"
 	"github.com/lake/lake/internal/layout"
@@ -72,19 +71,15 @@ func (w *Writer) Apply(ctx context.Context, rows arrow.Record, kinds []format.Ro
 // Commit makes all rows since the last commit durable and visible, as one
 // snapshot. After an error none of them is, unless it matches
 // lake.ErrUnknownOutcome. Either way the writer is then empty and can be used again.
-func (w *Writer) Commit(ctx context.Context) (Result, error) { return w.commit(ctx, nil) }
+func (w *Writer) Commit(ctx context.Context) (Result, error) {
+	return w.session.commit(ctx, nil, w.session.publish)
+}
 
 // CommitBatch is Commit for a writer with Options.Job. If the job has already
 // committed this batch number or a higher one, the rows are dropped and the
 // result says Skipped.
 func (w *Writer) CommitBatch(ctx context.Context, batch int64) (Result, error) {
-	return w.commit(ctx, &batch)
-}
-
-func (w *Writer) commit(ctx context.Context, batch *int64) (Result, error) {
-	return w.session.commit(ctx, batch, func(request commit.Request) (commit.Result, error) {
-		return commit.Commit(ctx, w.session.history, request)
-	})
+	return w.session.commit(ctx, &batch, w.session.publish)
 }
 
 // Close drops uncommitted rows and waits for a compaction that the commits set

@@ -79,6 +79,10 @@ func (s *session) write(ctx context.Context, record arrow.Record, from source, k
 	if err != nil {
 		return err
 	}
+	return s.accept(ctx, record, a)
+}
+
+func (s *session) accept(ctx context.Context, record arrow.Record, a *admission) error {
 	s.tally.Rows, s.tally.Ignored, s.tally.Rejected = s.tally.Rows+int64(a.n), s.tally.Ignored+a.ignored, s.tally.Rejected+a.rejected
 	if len(a.kinds) > 0 {
 		record.Retain()
@@ -87,8 +91,15 @@ func (s *session) write(ctx context.Context, record arrow.Record, from source, k
 	return s.failure
 }
 
-// commit ends the current set of rows, one way or the other. Run makes the snapshot.
-func (s *session) commit(ctx context.Context, batch *int64, run func(commit.Request) (commit.Result, error)) (Result, error) {
+// A committer makes the snapshot.
+type committer func(context.Context, commit.Request) (commit.Result, error)
+
+func (s *session) publish(ctx context.Context, request commit.Request) (commit.Result, error) {
+	return commit.Commit(ctx, s.history, request)
+}
+
+// commit ends the current set of rows, one way or the other.
+func (s *session) commit(ctx context.Context, batch *int64, run committer) (Result, error) {
 	switch {
 	case s.closed:
 		return Result{}, errClosed
@@ -104,7 +115,7 @@ func (s *session) commit(ctx context.Context, batch *int64, run func(commit.Requ
 	if batch != nil {
 		request.Batch = *batch
 	}
-	done, err := run(request)
+	done, err := run(ctx, request)
 	result, buckets := s.tally, s.router.Buckets()
 	s.reset(ctx, done.Committed)
 	if err != nil {

@@ -35,15 +35,19 @@ type piece struct {
 	positions         []int64 // of the accepted rows, if tracked
 }
 
-// keyList is sorted keys, in memory or parked on local disk.
+// keyList is sorted keys: in memory, in marker files, or parked on local disk.
 type keyList struct {
 	keys  *column.Vector
+	files *[]manifest.IndexEntry
 	block spill.Block
 }
 
-func (b *draftBucket) load(list keyList) (*column.Vector, error) {
+func (b *draftBucket) load(ctx context.Context, list keyList) (*column.Vector, error) {
 	if list.keys != nil {
 		return list.keys, nil
+	}
+	if list.files != nil {
+		return b.markers.keysOf(ctx, *list.files)
 	}
 	batch, err := b.scratch.Get(list.block)
 	if err != nil {
@@ -193,7 +197,7 @@ func (b *draftBucket) rebase(ctx context.Context, v *snapshot.View, stored *snap
 }
 
 func (b *draftBucket) lookUp(ctx context.Context, list keyList, files []manifest.IndexEntry) ([]bool, error) {
-	keys, err := b.load(list)
+	keys, err := b.load(ctx, list)
 	if err != nil {
 		return nil, err
 	}
@@ -206,12 +210,12 @@ func (b *draftBucket) yield(ctx context.Context, v *snapshot.View, taken [][]boo
 	b.markers.Cache.Forget(MarkerFiles(b.markers.Entries)...)
 	b.markers.Entries = nil
 	for i, p := range b.pieces {
-		accepted, err := b.load(p.accepted)
+		accepted, err := b.load(ctx, p.accepted)
 		if err != nil {
 			return err
 		}
 		if lost := accepted.Take(where(taken[i], true)); lost.Len > 0 {
-			dropped, err := b.load(p.dropped)
+			dropped, err := b.load(ctx, p.dropped)
 			if err != nil {
 				return err
 			}

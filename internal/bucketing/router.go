@@ -141,21 +141,27 @@ func (r *Router) Rebase(ctx context.Context, base *snapshot.View, buckets snapsh
 	return moved, err
 }
 
-// rebaseTotals follows each partition's own count, which a rescale changes one
-// partition at a time.
-func (r *Router) rebaseTotals(l *layout.Layout, buckets snapshot.Buckets) (moved bool, err error) {
+// Totals returns the bucket count of each partition that has files.
+func Totals(buckets snapshot.Buckets) map[string]int32 {
 	totals := map[string]int32{}
 	for id, b := range buckets {
-		if b.Total < 0 && id.Number >= 0 {
-			return false, errs.Unsupported("the table has bucket=%d but files written with bucket=%d; run lakectl rescale", l.Config.Buckets, b.Total)
-		} else if b.Total > 0 {
+		if b.Total != 0 && id.Number >= 0 {
 			totals[id.Partition] = b.Total
 		}
 	}
+	return totals
+}
+
+// rebaseTotals follows each partition's own count, which a rescale changes one
+// partition at a time.
+func (r *Router) rebaseTotals(l *layout.Layout, buckets snapshot.Buckets) (moved bool, err error) {
+	totals := Totals(buckets)
 	for name, p := range r.partitions {
 		total, stored := totals[name]
 		if !stored {
 			total = int32(l.Config.Buckets)
+		} else if total < 0 {
+			return false, errs.Unsupported("the table has bucket=%d but files written with bucket=%d; run lakectl rescale", l.Config.Buckets, total)
 		}
 		moved, p.total = moved || p.total != total, total
 	}

@@ -5,9 +5,11 @@
 package laketest
 
 import (
+	"errors"
 	"iter"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -46,6 +48,22 @@ func OK(t testing.TB, err error) {
 		t.Fatal(err)
 	}
 }
+
+// Refused fails the test unless err is of the given kind and says all the words.
+func Refused(t testing.TB, err, kind error, words ...string) {
+	t.Helper()
+	if !errors.Is(err, kind) {
+		t.Fatalf("got %v, want an error of the kind %q", err, kind)
+	}
+	for _, word := range words {
+		if !strings.Contains(err.Error(), word) {
+			t.Fatalf("%q does not say %q", err, word)
+		}
+	}
+}
+
+// Err returns the error of a call that also returns a value.
+func Err[T any](_ T, err error) error { return err }
 
 // WithEnv changes the surroundings of a table.
 func WithEnv(change func(*env.Env)) lake.Option { return func(e *env.Env, _ string) { change(e) } }
@@ -179,6 +197,55 @@ func (t *Table) Write(rows ...string) writer.Result {
 	return result
 }
 
+// TryDelete deletes by a record of the named columns.
+func (t *Table) TryDelete(opts writer.Options, columns string, keys ...string) error {
+	t.T.Helper()
+	w, err := t.NewWriter(t.T.Context(), opts)
+	if err != nil {
+		return err
+	}
+	defer func() { OK(t.T, w.Close()) }()
+	if err := w.Delete(t.T.Context(), t.Rows(columns, keys...)); err != nil {
+		return err
+	}
+	return Err(w.Commit(t.T.Context()))
+}
+
+// AlterBy applies what follows the name in ALTER TABLE.
+func (t *Table) AlterBy(clauses ...string) {
+	t.T.Helper()
+	for _, clause := range clauses {
+		changes, err := format.ParseAlterTable("ALTER TABLE t " + clause)
+		OK(t.T, err)
+		OK(t.T, Err(t.Alter(t.T.Context(), changes...)))
+	}
+}
+
+// Watch returns another handle, and a function that gives its requests since the last call.
+func (t *Table) Watch() (*Table, func() []storage.Request) {
+	var (
+		mu       sync.Mutex
+		requests []storage.Request
+	)
+	watched := Open(t.T, storage.Observe(t.Store, func(r storage.Request) {
+		mu.Lock()
+		defer mu.Unlock()
+		requests = append(requests, r)
+	}))
+	return watched, func() (since []storage.Request) {
+		mu.Lock()
+		defer mu.Unlock()
+		since, requests = requests, nil
+		return since
+	}
+}
+
+// Where returns the rows that satisfy a filter.
+func (t *Table) Where(filter string) []string {
+	t.T.Helper()
+	return t.Read(reader.Options{Where: filter})
+}
+
 // CompactFully runs a full compaction.
 func (t *Table) CompactFully() lake.CompactResult {
 	t.T.Helper()
@@ -193,13 +260,15 @@ func Lines(records iter.Seq2[arrow.Record, error]) (lines []string, err error) {
 		if err != nil {
 			return nil, err
 		}
-		_, batch, err := arrowconv.FromRecord(record)
-		if err != nil {
-			return nil, err
-		}
-		lines = append(lines, Print(batch)...)
+		lines = append(lines, Print(BatchOf(record))...)
 	}
 	return lines, nil
+}
+
+// BatchOf returns the columns of a record, sharing its memory.
+func BatchOf(record arrow.Record) column.Batch {
+	_, batch, err := arrowconv.FromRecord(record)
+	return Must(batch, err)
 }
 
 // Print prints the rows of a batch.
