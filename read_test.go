@@ -69,7 +69,7 @@ func TestAFilteredScanEqualsAFullScanFilteredAfterwards(t *testing.T) {
 				where := randomFilter(rng, names, all, 2)
 				matches := lt.Must(predicate.Parse(where, fields)).Filter(all.Len(), func(name string) *column.Vector { return all[slices.Index(names, name)] })
 				c := rng.IntN(len(names))
-				got, want := table.Read(reader.Options{Where: where, Select: names[c : c+1]}), lt.Print(all[c:c+1].Take(matches))
+				got, want := table.Read(reader.Options{Where: where, Select: names[c : c+1]}), lt.Print(lt.BatchOf(lt.ToRecord(fields[c:c+1], all[c:c+1].Take(matches))))
 				if slices.Sort(got); !slices.Equal(got, slices.Sorted(slices.Values(want))) {
 					t.Fatalf("%s gives %q, want %q", where, got, want)
 				}
