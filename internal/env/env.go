@@ -27,6 +27,8 @@ type Env struct {
 
 	Log     *slog.Logger
 	Metrics Metrics
+	// Observe, if set, is to hear of each request: whoever settles Store wraps it.
+	Observe func(storage.Request)
 
 	// Workers bounds the goroutines that compute, and Requests those that wait
 	// for storage. With both at 1, a call does all its work in a fixed order.
