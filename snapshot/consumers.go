@@ -22,10 +22,19 @@ type Consumer struct {
 	NextSnapshot int64
 	// Updated is when the position was stored, by the store's clock.
 	Updated time.Time
+
+	// Whole tells that it has yet to take all rows of NextSnapshot, not only its changes.
+	Whole bool
+	// Parent, if known, is the delta list of the snapshot before NextSnapshot. It
+	// shows a rollback even once new commits have taken the same numbers.
+	Parent string
 }
 
+// consumerFile is Java's form, with two fields that Java ignores.
 type consumerFile struct {
-	NextSnapshot int64 `json:"nextSnapshot"`
+	NextSnapshot int64  `json:"nextSnapshot"`
+	Whole        bool   `json:"lake.whole,omitempty"`
+	Parent       string `json:"lake.parent,omitempty"`
 }
 
 func (h *History) consumerPath(name string) string {
@@ -84,7 +93,7 @@ func (h *History) readConsumer(ctx context.Context, name string) (*Consumer, err
 	if err := json.Unmarshal(data, &file); err != nil || file.NextSnapshot < 1 {
 		return nil, errs.Corrupt("%s is damaged: it names no nextSnapshot; reset or delete the consumer", h.consumerPath(name))
 	}
-	return &Consumer{Name: name, NextSnapshot: file.NextSnapshot}, nil
+	return &Consumer{Name: name, NextSnapshot: file.NextSnapshot, Whole: file.Whole, Parent: file.Parent}, nil
 }
 
 // PutConsumer stores a consumer's position. Whoever creates one, or moves one
@@ -93,7 +102,7 @@ func (h *History) PutConsumer(ctx context.Context, c Consumer) error {
 	if err := CheckConsumerName(c.Name); err != nil {
 		return err
 	}
-	data, err := json.Marshal(consumerFile{c.NextSnapshot})
+	data, err := json.Marshal(consumerFile{c.NextSnapshot, c.Whole, c.Parent})
 	if err == nil {
 		err = h.Env.Store.Put(ctx, h.consumerPath(c.Name), data)
 	}

@@ -1,0 +1,47 @@
+package reader
+
+import (
+	"context"
+	"iter"
+
+	"github.com/lake/lake/internal/env"
+	"github.com/lake/lake/internal/parallel"
+)
+
+// readAhead reads parts concurrently, while their costs stay within aheadBytes,
+// and yields their items in order.
+func readAhead[P interface{ cost() int64 }, T any](ctx context.Context, e *env.Env, parts []P,
+	read func(context.Context, P) iter.Seq2[T, error],
+) iter.Seq2[T, error] {
+	return parallel.Sequence(func(emit func(T) bool) error {
+		ctx, cancel := context.WithCancel(ctx)
+		var (
+			started []*parallel.Ahead[T]
+			cost    int64
+		)
+		defer func() {
+			cancel()
+			for _, running := range started {
+				running.Stop()
+			}
+		}()
+		for i := range parts {
+			for next := i + len(started); next < len(parts) && len(started) < e.Requests; next++ {
+				if len(started) > 0 && cost+parts[next].cost() > aheadBytes {
+					break
+				}
+				started, cost = append(started, parallel.Start(read(ctx, parts[next]), e.Ahead(2))), cost+parts[next].cost()
+			}
+			for item, err := range started[0].All {
+				if err == nil {
+					err = context.Cause(ctx)
+				}
+				if err != nil || !emit(item) {
+					return err
+				}
+			}
+			started, cost = started[1:], cost-parts[i].cost()
+		}
+		return nil
+	})
+}
