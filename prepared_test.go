@@ -3,12 +3,12 @@ package lake_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/lake/lake"
@@ -126,33 +126,38 @@ func TestASharedAppenderGroupsCallsAndGivesEachItsOwnCounts(t *testing.T) {
 }
 
 func TestASharedAppenderPushesBackAndGoesOnAfterAnError(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		log, verdicts := clicksLog(t, "1"), make(chan error)
-		gated := lt.Open(t, storagetest.Faulty(log.Store, func(_ context.Context, op, path string, apply func() error) error {
-			if op == storage.OpCreate && strings.HasSuffix(path, ".parquet") {
-				if err := <-verdicts; err != nil {
-					return err
-				}
+	log, writing, verdicts := clicksLog(t, "1"), make(chan bool, 2), make(chan error)
+	gated := lt.Open(t, storagetest.Faulty(log.Store, func(_ context.Context, op, path string, apply func() error) error {
+		if op == storage.OpCreate && strings.HasSuffix(path, ".parquet") {
+			writing <- true
+			if err := <-verdicts; err != nil {
+				return err
 			}
-			return apply()
-		}))
-		shared := lt.Must(gated.NewSharedAppender(t.Context(), writer.SharedOptions{MaxBytes: 1}))
-		start := func(ctx context.Context, row string) <-chan error {
-			done := make(chan error, 1)
-			go func() { done <- lt.Err(shared.Append(ctx, log.Rows("", row))) }()
-			synctest.Wait()
-			return done
 		}
-		impatient, cancel := context.WithCancel(t.Context())
-		committing, queued, blocked := start(t.Context(), "a 1 x"), start(t.Context(), "a 2 x"), start(impatient, "a 3 x")
-		lt.Refused(t, <-start(t.Context(), "a NULL x"), lake.ErrRejected, "click_id")
-		cancel()
-		lt.Refused(t, <-blocked, context.Canceled)
-		verdicts <- storagetest.ErrInjected
-		lt.Refused(t, <-committing, storagetest.ErrInjected)
-		close(verdicts)
-		lt.OK(t, <-queued)
-		lt.OK(t, shared.Close())
-		log.Want("a 2 x")
-	})
+		return apply()
+	}))
+	// There is room for two calls: one being committed and one waiting.
+	shared := lt.Must(gated.NewSharedAppender(t.Context(), writer.SharedOptions{MaxBytes: 1}))
+	start := func(ctx context.Context, row string) <-chan error {
+		done := make(chan error, 1)
+		go func() { done <- lt.Err(shared.Append(ctx, log.Rows("", row))) }()
+		return done
+	}
+	first := start(t.Context(), "a 1 x")
+	<-writing
+	lt.Refused(t, <-start(t.Context(), "a NULL x"), lake.ErrRejected, "click_id")
+	impatient, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
+	defer cancel()
+	for _, waiting := range []<-chan error{start(impatient, "a 3 x"), start(impatient, "a 4 x")} {
+		if err := <-waiting; !errors.Is(err, context.DeadlineExceeded) || errors.Is(err, lake.ErrUnknownOutcome) {
+			t.Errorf("a call that gave up before its commit began got %v", err)
+		}
+	}
+	next := start(t.Context(), "a 2 x")
+	verdicts <- storagetest.ErrInjected
+	lt.Refused(t, <-first, storagetest.ErrInjected)
+	close(verdicts)
+	lt.OK(t, <-next)
+	lt.OK(t, shared.Close())
+	log.Want("a 2 x")
 }

@@ -8,8 +8,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -17,6 +17,7 @@ import (
 	"github.com/lake/lake"
 	"github.com/lake/lake/internal/column"
 	"github.com/lake/lake/internal/column/columntest"
+	"github.com/lake/lake/internal/env"
 	lt "github.com/lake/lake/internal/laketest"
 	"github.com/lake/lake/internal/predicate"
 	"github.com/lake/lake/internal/storage"
@@ -119,22 +120,22 @@ func TestReadsOpenOnlyThePartitionsBucketsAndPagesThatCanMatch(t *testing.T) {
 }
 
 func TestThePastIsReadBySnapshotAndTime(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		table, start := lt.New(t, "(k INT PRIMARY KEY, v INT) WITH ('write-only' = 'true')"), time.Now()
-		for v := range 9 {
-			table.Write(fmt.Sprint("1 ", v))
-			time.Sleep(time.Minute)
+	start := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+	now := start
+	table := lt.New(t, "(k INT PRIMARY KEY, v INT) WITH ('write-only' = 'true')", lt.WithEnv(func(e *env.Env) { e.Now = func() time.Time { return now } }))
+	for v := range 9 {
+		table.Write(fmt.Sprint("1 ", v))
+		now = now.Add(time.Minute)
+	}
+	for v := range 9 {
+		want, at := []string{fmt.Sprint("1 ", v)}, start.Add(time.Duration(v)*time.Minute)
+		for _, past := range []reader.Options{{Snapshot: int64(v) + 1}, {AsOf: at}, {AsOf: at.Add(59 * time.Second)}} {
+			lt.Same(t, table.Read(past), want)
 		}
-		for v := range 9 {
-			want, at := []string{fmt.Sprint("1 ", v)}, start.Add(time.Duration(v)*time.Minute)
-			for _, past := range []reader.Options{{Snapshot: int64(v) + 1}, {AsOf: at}, {AsOf: at.Add(59 * time.Second)}} {
-				lt.Same(t, table.Read(past), want)
-			}
-		}
-		for word, past := range map[string]reader.Options{"the latest is 9": {Snapshot: 10}, "earliest left is 1": {AsOf: start.Add(-time.Second)}, `"x"`: {Tag: "x"}} {
-			lt.Refused(t, lt.Err(table.Plan(t.Context(), past)), lake.ErrNotFound, word)
-		}
-	})
+	}
+	for word, past := range map[string]reader.Options{"the latest is 9": {Snapshot: 10}, "earliest left is 1": {AsOf: start.Add(-time.Second)}, `"x"`: {Tag: "x"}} {
+		lt.Refused(t, lt.Err(table.Plan(t.Context(), past)), lake.ErrNotFound, word)
+	}
 }
 
 func spreadTable(t *testing.T) *lt.Table {
@@ -185,27 +186,49 @@ func TestARetainedRecordOutlivesTheScan(t *testing.T) {
 	lt.Same(t, got, want)
 }
 
-// synctest fails a test that leaves a goroutine behind.
-func TestAScanStopsOnBreakAndOnCancel(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		table := lt.New(t, "(k INT PRIMARY KEY) WITH ('bucket' = '4')")
-		for range 3 {
-			table.Write(series(100_000, "%d")...)
+// openFiles counts the files of a store that are open.
+type openFiles struct {
+	storage.Store
+	count atomic.Int64
+}
+
+type countedFile struct {
+	storage.File
+	count *atomic.Int64
+}
+
+func (s *openFiles) Open(ctx context.Context, path string, size int64) (storage.File, error) {
+	f, err := s.Store.Open(ctx, path, size)
+	s.count.Add(1)
+	return countedFile{f, &s.count}, err
+}
+
+func (f countedFile) Close() error {
+	f.count.Add(-1)
+	return f.File.Close()
+}
+
+func TestAScanStopsAndClosesItsFilesOnBreakAndOnCancel(t *testing.T) {
+	store := &openFiles{Store: storage.Memory(nil)}
+	table := lt.NewIn(t, store, "(k INT PRIMARY KEY) WITH ('bucket' = '4')")
+	for range 3 {
+		table.Write(series(200_000, "%d")...)
+	}
+	for _, err := range table.Scan(t.Context(), reader.Options{}) {
+		if lt.OK(t, err); store.count.Load() == 0 {
+			t.Error("the scan ended before its first record was taken")
 		}
-		for _, err := range table.Scan(t.Context(), reader.Options{}) {
-			lt.OK(t, err)
-			break
-		}
-		ctx, cancel := context.WithCancel(t.Context())
-		var seen []error
-		for _, err := range table.Scan(ctx, reader.Options{}) {
-			cancel()
-			seen = append(seen, err)
-		}
-		if cancel(); len(seen) != 2 || !errors.Is(seen[1], context.Canceled) {
-			t.Errorf("after cancel: %v", seen)
-		}
-	})
+		break
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	var seen []error
+	for _, err := range table.Scan(ctx, reader.Options{}) {
+		cancel()
+		seen = append(seen, err)
+	}
+	if cancel(); len(seen) != 2 || !errors.Is(seen[1], context.Canceled) || store.count.Load() != 0 {
+		t.Errorf("after cancel: %v, and %d open files", seen, store.count.Load())
+	}
 }
 
 func TestDamageToAnyFileGivesAnErrorOrTheRightRowsNeverAPanic(t *testing.T) {
