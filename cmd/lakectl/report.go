@@ -38,7 +38,7 @@ func (a *app) done(result any, format string, args ...any) error {
 // list prints items on standard output: as a JSON array, or aligned under a header.
 func list[T any](a *app, items []T, header []string, cells func(T) []string) error {
 	if a.json {
-		return a.printJSON(append([]T{}, items...))
+		return a.printJSON(orEmpty(items))
 	}
 	rows := make([][]string, len(items))
 	for i, item := range items {
@@ -46,6 +46,9 @@ func list[T any](a *app, items []T, header []string, cells func(T) []string) err
 	}
 	return output.Grid(a, header, rows, a.Output())
 }
+
+// orEmpty makes a nil slice print as [] in JSON.
+func orEmpty[T any](items []T) []T { return append([]T{}, items...) }
 
 // timeText shows a time in UTC, in a form that --as-of takes.
 func timeText(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000Z") }

@@ -75,7 +75,7 @@ func (a *app) createFor(ctx context.Context, name string, design load.Design, in
 		return table, false, err
 	}
 	if err == nil && !a.json {
-		a.Note("%s", tableDDL(table))
+		a.Note("%s", tableDDL(table, schema))
 	}
 	return table, true, err
 }
@@ -90,6 +90,6 @@ func (a *app) checkExisting(table *lake.Table, design load.Design) error {
 	return design.Check(table.Schema())
 }
 
-func tableDDL(table *lake.Table) string {
-	return strings.TrimSpace(table.Schema().DDL(path.Base(strings.ReplaceAll(table.Location(), `\`, "/"))))
+func tableDDL(table *lake.Table, schema *format.Schema) string {
+	return strings.TrimSpace(schema.DDL(path.Base(strings.ReplaceAll(table.Location(), `\`, "/"))))
 }

@@ -59,6 +59,8 @@ var foreignByMagic = map[string]string{
 	"%PDF-":            "a PDF document: export the data as CSV",
 }
 
+var errStopped = errors.New("stopped before the input began")
+
 func (s *Source) open(ctx context.Context, set *settings) (*content, error) {
 	if s.file == nil {
 		return s.openPipe(ctx, set)
@@ -114,15 +116,19 @@ func (s *Source) openPipe(ctx context.Context, set *settings) (*content, error) 
 		})
 		select {
 		case opened <- err:
+			return
+		case <-set.Stop:
 		case <-ctx.Done():
-			if err == nil {
-				c.close()
-			}
+		}
+		if err == nil {
+			c.close()
 		}
 	}()
 	select {
 	case err := <-opened:
 		return c, err
+	case <-set.Stop:
+		return nil, errStopped
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}

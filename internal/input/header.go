@@ -77,7 +77,7 @@ func (t *textInput) findHeader(ctx context.Context, to *destination) error {
 		t.skip, s.names = row.start, positionalNames(row.width, to)
 	}
 	t.line = 1 + stream.CountLines(head[:t.skip])
-	s.plain = s.Delimiter == ',' && !s.Padded && !s.quotesAll && row.start == 0 && row.width == len(s.names) && !bytes.HasSuffix(head[:row.end], []byte("\r\n"))
+	s.plain = (s.Delimiter == ',' || s.Delimiter == '\t') && !s.Padded && !s.quotesAll && row.start == 0 && row.width == len(s.names) && !bytes.HasSuffix(head[:row.end], []byte("\r\n"))
 	if to == nil && !set.NoHeader {
 		s.unitsColumn = best.unitsColumn()
 	}

@@ -2,6 +2,7 @@ package input
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"iter"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/lake/lake/internal/column"
 	"github.com/lake/lake/internal/errs"
 	"github.com/lake/lake/internal/input/spelling"
+	"github.com/lake/lake/internal/input/stream"
 	"github.com/lake/lake/internal/parallel"
 	"github.com/lake/lake/internal/suggest"
 	"github.com/lake/lake/internal/valuetext"
@@ -28,19 +30,39 @@ func Read(ctx context.Context, source *Source, table []format.Field, opts Option
 			return err
 		}
 		c, err := source.open(ctx, set)
-		if err != nil {
+		if errors.Is(err, errStopped) {
+			return nil
+		} else if err != nil {
 			return source.explain(err)
 		}
 		defer c.close()
-		if c.isColumnar() {
-			return source.explain(c.readColumnar(ctx, to, emit))
-		}
-		text, err := c.openText(ctx, set, to)
-		if err == nil {
-			err = text.read(ctx, c.feed, to, emit)
+		c.feed.CutOffAt(set.Stop)
+		err = c.readRows(ctx, to, func(chunk Chunk) bool { return (source.file == nil || !set.stopped()) && emit(chunk) })
+		if _, cutShort := errors.AsType[stream.ContentError](err); cutShort && c.feed.Partial() {
+			return nil
 		}
 		return source.explain(err)
 	})
+}
+
+func (c *content) readRows(ctx context.Context, to *destination, emit func(Chunk) bool) error {
+	if c.isColumnar() {
+		return c.readColumnar(ctx, to, emit)
+	}
+	text, err := c.openText(ctx, to.settings, to)
+	if err != nil {
+		return err
+	}
+	return text.read(ctx, c.feed, to, emit)
+}
+
+func (o Options) stopped() bool {
+	select {
+	case <-o.Stop:
+		return true
+	default:
+		return false
+	}
 }
 
 // destination is the columns to fill: the table's, then the kind column if any.

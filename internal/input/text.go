@@ -164,7 +164,7 @@ func (t *textInput) read(ctx context.Context, feed *stream.Feed, to *destination
 		}
 	}
 	t.report(to.settings)
-	if feed != t.feed { // a prefix has no ending
+	if feed != t.feed || feed.Partial() { // a prefix has no ending
 		return nil
 	}
 	return end.check()

@@ -1,4 +1,4 @@
-// Package inspect gathers what people ask about a table or a warehouse.
+// Package inspect answers what people ask about a table or a warehouse, from metadata alone.
 package inspect
 
 import (

@@ -73,6 +73,8 @@ func (c *csvWriter) appendRows(dst []byte, batch column.Batch, from, to int) []b
 			}
 			switch {
 			case v.IsNull(row):
+			case i == 0 && column.IsText(v.Type) && spelling.Totals(v.Bytes(row)):
+				dst = append(append(append(dst, '"'), v.Bytes(row)...), '"') // so as not to pass for a spreadsheet's sums
 			case column.IsText(v.Type):
 				dst = c.appendText(dst, v.Bytes(row), i)
 			case v.Offsets == nil && v.Children == nil:

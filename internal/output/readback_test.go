@@ -11,14 +11,14 @@ import (
 	"github.com/lake/lake/internal/output"
 )
 
-func readsBack(t *testing.T, fields []format.Field, want column.Batch, opts input.Options) {
+func readsBack(t *testing.T, fields []format.Field, want column.Batch) {
 	t.Helper()
 	for _, name := range []string{"csv", "tsv", "jsonl", "json", "arrow", "parquet"} {
 		t.Run(name, func(t *testing.T) {
 			sources, err := input.Expand(t.Context(), []string{"-"}, strings.NewReader(printed(t, name, fields, output.Options{}, want)))
 			must(t, err)
 			got := column.NewBatch(fields)
-			for chunk, err := range input.Read(t.Context(), sources[0], fields, opts) {
+			for chunk, err := range input.Read(t.Context(), sources[0], fields, input.Options{}) {
 				must(t, err)
 				got.Append(chunk.Columns)
 			}
@@ -28,15 +28,20 @@ func readsBack(t *testing.T, fields []format.Field, want column.Batch, opts inpu
 }
 
 func TestInputReadsBackEveryType(t *testing.T) {
-	readsBack(t, everyType, randomRows(300), input.Options{})
+	readsBack(t, everyType, randomRows(300))
 }
 
 func TestInputReadsBackOneColumnOfAwkwardText(t *testing.T) {
 	fields, batch := texts(nil, "", "NA", "null", " a ", nil, "a\r\nb", `"`, "a;b", "#", "=1", "c0", "\x00", "\uFEFF", nil)
-	readsBack(t, fields, batch, input.Options{})
+	readsBack(t, fields, batch)
 }
 
-func TestInputReadsBackRowsOfNullsWhenToldToKeepThem(t *testing.T) {
+func TestInputReadsBackRowsOfNulls(t *testing.T) {
 	fields := columntest.Fields(format.Int(), format.String())
-	readsBack(t, fields, columntest.Batch(fields, []any{nil, nil}, []any{1, "a"}, []any{nil, nil}), input.Options{EmptyRows: "keep"})
+	readsBack(t, fields, columntest.Batch(fields, []any{nil, nil}, []any{1, "a"}, []any{nil, nil}))
+}
+
+func TestInputReadsBackALastRowThatLooksLikeTotals(t *testing.T) {
+	fields := columntest.Fields(format.String(), format.Int())
+	readsBack(t, fields, columntest.Batch(fields, []any{"a", 2}, []any{"b", 3}, []any{"Total", 5}))
 }

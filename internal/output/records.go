@@ -9,6 +9,7 @@ import (
 	"github.com/lake/lake/format"
 	"github.com/lake/lake/internal/arrowconv"
 	"github.com/lake/lake/internal/column"
+	"github.com/lake/lake/internal/errs"
 )
 
 // Records prints the records of a read of fields, and returns how many rows they had.
@@ -17,6 +18,7 @@ func Records(w io.Writer, name string, fields []format.Field, records iter.Seq2[
 	if err != nil {
 		return 0, err
 	}
+	schema := arrowconv.Schema(fields)
 	for record, err := range records {
 		if err != nil {
 			return rows, err
@@ -24,6 +26,9 @@ func Records(w io.Writer, name string, fields []format.Field, records iter.Seq2[
 		_, batch, err := arrowconv.FromRecord(record)
 		if err != nil {
 			return rows, err
+		}
+		if !record.Schema().Equal(schema) {
+			return rows, errs.Conflict("the table's columns changed as the read began; run it again")
 		}
 		for i, v := range batch {
 			restoreType(v, fields[i].Type)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -16,7 +17,14 @@ type Feed struct {
 	err    error // io.EOF at the end
 	// partial marks a prefix of an input, whose last record may be unfinished.
 	partial bool
+
+	cutOff <-chan struct{}
+	halt   func() // makes a live feed begin no further read
 }
+
+// lastWait is how long a feed that is cut off waits for a read in progress, and
+// how long one that ends within a line waits to learn that it was cut off.
+const lastWait = 100 * time.Millisecond
 
 type piece struct {
 	data []byte
@@ -30,6 +38,7 @@ func NewFeed(r io.Reader, release func()) *Feed { return &Feed{r: r, stop: sync.
 // calls release once the feed is closed and the read in progress has returned.
 func NewLiveFeed(r io.Reader, release func()) *Feed {
 	pieces, done := make(chan piece, 16), make(chan struct{})
+	var halted atomic.Bool
 	go func() {
 		defer release()
 		for room := []byte(nil); ; {
@@ -42,12 +51,43 @@ func NewLiveFeed(r io.Reader, release func()) *Feed {
 			case <-done:
 				return
 			}
-			if room = room[n:]; err != nil {
+			if room = room[n:]; err != nil || halted.Load() {
 				return
 			}
 		}
 	}()
-	return &Feed{pieces: pieces, stop: sync.OnceFunc(func() { close(done) })}
+	return &Feed{pieces: pieces, stop: sync.OnceFunc(func() { close(done) }), halt: func() { halted.Store(true) }}
+}
+
+// CutOffAt makes a live feed end, once signal is closed, with what has been read by then.
+func (f *Feed) CutOffAt(signal <-chan struct{}) { f.cutOff = signal }
+
+// Partial reports whether the feed ends before its input does.
+func (f *Feed) Partial() bool { return f.partial }
+
+func (f *Feed) cut() {
+	f.halt()
+	for f.partial = true; f.err == nil; {
+		select {
+		case p := <-f.pieces:
+			f.window, f.err = append(f.window, p.data...), p.err
+		case <-time.After(lastWait):
+			f.err = io.EOF
+		}
+	}
+	f.err = io.EOF
+}
+
+// doubtEnd allows for an interrupt that killed the sender a moment before it reached us.
+func (f *Feed) doubtEnd() {
+	if f.cutOff == nil || f.err == nil || f.Ended() && AtLineEnd(f.window) == len(f.window) {
+		return
+	}
+	select {
+	case <-f.cutOff:
+		f.cut()
+	case <-time.After(lastWait):
+	}
 }
 
 // Close releases the reader.
@@ -100,9 +140,11 @@ func (f *Feed) fill(ctx context.Context, want int, patience time.Duration, timeo
 				f.window = append(make([]byte, 0, max(need, min(8*need, want+readSize))), f.window...)
 			}
 			f.window, f.err = append(f.window, p.data...), p.err
-			if timeout == nil {
+			if f.doubtEnd(); timeout == nil {
 				timeout = time.After(patience)
 			}
+		case <-f.cutOff:
+			f.cut()
 		case <-timeout:
 			return nil
 		case <-ctx.Done():
