@@ -45,33 +45,14 @@ func (s *Schema) checkChangelog(p *problems, config *options.Config) {
 }
 
 func (s *Schema) checkSequenceGroups(p *problems, config *options.Config) {
-	const removeOnGroup = "partial-update.remove-record-on-sequence-group"
-	grouped := config.SequenceGroups != nil
 	if config.Engine != options.PartialUpdate {
-		p.rejectIf(grouped || config.RemoveOnSequenceGroup != nil, "a sequence-group needs merge-engine=partial-update")
+		p.rejectIf(config.SequenceGroups != nil || config.RemoveOnSequenceGroup != nil, "a sequence-group needs merge-engine=partial-update")
 		return
 	}
-	p.rejectIf(config.IgnoreDelete && (config.RemoveOnDelete || config.RemoveOnSequenceGroup != nil),
-		"ignore-delete contradicts the partial-update.remove-record-on-* options; keep one")
-	p.rejectIf(grouped && config.RemoveOnDelete, "with a sequence-group, use %s in place of remove-record-on-delete", removeOnGroup)
-	var ordering, taken []string
 	for _, group := range config.SequenceGroups {
 		p.add(s.checkKeyList("the sequence of a sequence-group", group.Sequence))
-		for _, name := range slices.Concat(group.Sequence, without(group.Members, group.Sequence)) {
-			p.rejectIf(slices.Contains(s.PrimaryKey, name), "a sequence-group cannot include the key column %q", name)
-		}
-		for _, name := range group.Members {
-			p.rejectIf(slices.Contains(taken, name), "column %q is in more than one sequence-group", name)
-			taken = append(taken, name)
-		}
-		for _, name := range without(group.Sequence, group.Members) {
-			p.rejectIf(slices.Contains(taken, name) && !slices.Contains(ordering, name), "column %q is in more than one sequence-group", name)
-		}
-		taken, ordering = append(taken, group.Sequence...), append(ordering, group.Sequence...)
 	}
-	for _, name := range without(config.RemoveOnSequenceGroup, ordering) {
-		p.reject("%s names %q, which orders no sequence-group", removeOnGroup, name)
-	}
+	p.add(config.GroupFaults(s.PrimaryKey)...)
 }
 
 // groupRole reports whether a column orders a sequence group, and whether one orders it.
@@ -86,7 +67,7 @@ func groupRole(config *options.Config, name string) (orders, ordered bool) {
 func (s *Schema) checkAggregate(p *problems, config *options.Config, column Field) {
 	own := config.Columns[column.Name]
 	function := cmp.Or(own.Aggregate, config.DefaultAggregate)
-	orders, ordered := groupRole(config, column.Name)
+	orders, _ := groupRole(config, column.Name)
 	sequence := slices.Contains(config.SequenceFields, column.Name)
 	switch {
 	case function == "":
@@ -100,38 +81,13 @@ func (s *Schema) checkAggregate(p *problems, config *options.Config, column Fiel
 	case orders || slices.Contains(s.PrimaryKey, column.Name) || sequence && config.Engine == options.Aggregation:
 		return
 	}
-	p.rejectIf(config.Engine == options.PartialUpdate && !ordered && function != "last_non_null_value",
-		"under partial-update, column %q must be in a sequence-group to aggregate with %s", column.Name, function)
-	fits, want := aggregateFits(function, column.Type)
-	p.rejectIf(!fits, "column %q is %s, but %s needs %s", column.Name, column.Type, function, want)
-	if function != "nested_update" || !fits {
+	if err := config.CheckAggregate(column.Name, column.Type.String(), function); err != nil || function != "nested_update" {
+		p.add(err)
 		return
 	}
 	element := Schema{Fields: column.Type.members[0].Type.members}
 	p.add(element.checkColumnList("fields."+column.Name+".nested-key", own.NestedKey),
 		element.checkKeyList("fields."+column.Name+".nested-sequence-field", own.NestedSequence))
-	p.rejectIf(own.NestedKey == nil && (own.NestedSequence != nil || s.has("fields."+column.Name+".nested-key-null-strategy")),
+	p.rejectIf(own.NestedKey == nil && s.has("fields."+column.Name+".nested-key-null-strategy"),
 		"column %q needs fields.%[1]s.nested-key for its other nested-* options", column.Name)
-}
-
-func aggregateFits(function string, t Type) (fits bool, want string) {
-	switch function {
-	case "sum", "product":
-		return t.kind >= KindTinyInt && t.kind <= KindDecimal, "a number"
-	case "min", "max":
-		return t.Atomic(), "an atomic type"
-	case "bool_and", "bool_or":
-		return t.kind == KindBoolean, "BOOLEAN"
-	case "listagg":
-		return t.OrNull().Equal(String()), "STRING"
-	case "collect":
-		return t.kind == KindArray, "an ARRAY"
-	case "merge_map":
-		return t.kind == KindMap, "a MAP"
-	case "nested_update":
-		return t.kind == KindArray && t.members[0].Type.kind == KindRow, "an ARRAY of ROW"
-	case "rbm32":
-		return t.kind == KindVarBinary, "BYTES"
-	}
-	return true, ""
 }

@@ -85,16 +85,13 @@ func (e *Engine) bindFunction(r *rule) error {
 	switch r.function, known = functions[r.Aggregate]; {
 	case !known:
 		return errs.Unsupported("column %q: aggregate function %q is not supported; use one of %s", r.Name, r.Aggregate, functionNames())
-	case partial && r.lane == 0 && r.Aggregate != lastNonNullValue:
-		return errs.Rejected("column %q: under partial-update, %s needs the column to be in a fields.<sequence>.sequence-group", r.Name, r.Aggregate)
 	case !partial && r.IgnoreRetract && e.config.RemoveOnDelete:
 		return errs.Rejected("fields.%s.ignore-retract conflicts with aggregation.remove-record-on-delete; set only one", r.Name)
-	case r.function.fits != nil && !r.function.fits(r.Type):
-		return errs.Rejected("column %q is %s, but %s needs %s", r.Name, r.Type, r.Aggregate, r.function.needs)
-	case r.function.checkOptions != nil:
-		return r.function.checkOptions(r)
 	}
-	return nil
+	if err := e.config.CheckAggregate(r.Name, r.Type.String(), r.Aggregate); err != nil || r.function.checkOptions == nil {
+		return err
+	}
+	return r.function.checkOptions(r)
 }
 
 // Picks reports whether the result is always one of the records, so that no values

@@ -1,6 +1,7 @@
 package merge
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/lake/lake/internal/column"
@@ -44,7 +45,7 @@ func overlap(a, b []string) bool {
 }
 
 func (e *Engine) bindGroups(primaryKey []string) error {
-	if err := checkGroups(e.config, primaryKey); err != nil {
+	if err := cmp.Or(e.config.GroupFaults(primaryKey)...); err != nil {
 		return err
 	}
 	names := make([]string, len(e.rules))
@@ -67,36 +68,6 @@ func (e *Engine) bindGroups(primaryKey []string) error {
 			}
 		}
 		e.groups = append(e.groups, bound)
-	}
-	return nil
-}
-
-// checkGroups makes sure that each group can be planned on its own.
-func checkGroups(config *options.Config, primaryKey []string) error {
-	owners := map[string]int{}
-	var sequences []string
-	for i, g := range config.SequenceGroups {
-		sequences = append(sequences, g.Sequence...)
-		for _, name := range slices.Concat(g.Sequence, g.Members) {
-			if slices.Contains(primaryKey, name) {
-				return errs.Rejected("primary key column %q cannot be in a sequence group", name)
-			}
-			if owner, taken := owners[name]; taken && owner != i {
-				return errs.Unsupported("column %q is in more than one sequence group; give each group its own columns", name)
-			}
-			owners[name] = i
-		}
-	}
-	for _, name := range config.RemoveOnSequenceGroup {
-		if !slices.Contains(sequences, name) {
-			return errs.Rejected("partial-update.remove-record-on-sequence-group names %q, which orders no sequence group", name)
-		}
-	}
-	switch {
-	case config.IgnoreDelete && (config.RemoveOnDelete || len(config.RemoveOnSequenceGroup) > 0):
-		return errs.Rejected("ignore-delete conflicts with partial-update.remove-record-on-delete and -on-sequence-group; set only one")
-	case config.RemoveOnDelete && len(config.SequenceGroups) > 0:
-		return errs.Rejected("partial-update.remove-record-on-delete conflicts with sequence groups; use partial-update.remove-record-on-sequence-group")
 	}
 	return nil
 }

@@ -40,9 +40,6 @@ func (r *rule) members(names []string) []int {
 }
 
 func checkNested(r *rule) error {
-	if len(r.NestedSequence) > 0 && len(r.NestedKey) == 0 {
-		return errs.Rejected("fields.%[1]s.nested-sequence-field needs fields.%[1]s.nested-key", r.Name)
-	}
 	names := slices.Concat(r.NestedKey, r.NestedSequence)
 	if i := slices.Index(r.members(names), -1); i >= 0 {
 		return errs.Rejected("column %q: nested-key or nested-sequence-field names %q, which its rows do not have", r.Name, names[i])

@@ -3,6 +3,7 @@ package layout
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/lake/lake/format"
 	"github.com/lake/lake/internal/errs"
@@ -48,6 +49,8 @@ type Layout struct {
 	Key       []int
 	BucketKey []int
 	Sequence  []int
+
+	checkWriteOptions func() error
 }
 
 // New derives the layout, or refuses a table that lake cannot read.
@@ -60,6 +63,7 @@ func New(schema *format.Schema) (*Layout, error) {
 		return nil, err
 	}
 	l := &Layout{Schema: schema, Config: config, Values: slices.Clone(schema.Fields)}
+	l.checkWriteOptions = sync.OnceValue(func() error { return options.CheckWrite(schema.Options) })
 	positions := func(names []string) []int {
 		columns := make([]int, len(names))
 		for i, name := range names {
@@ -137,7 +141,7 @@ func (l *Layout) CheckWrite() error {
 	if l.Mode == Fixed && len(l.BucketKey) == 0 && l.Config.Buckets > 1 {
 		return errs.Unsupported("the table has bucket=%d but no bucket-key to place rows by", l.Config.Buckets)
 	}
-	return options.CheckWrite(l.Schema.Options)
+	return l.checkWriteOptions()
 }
 
 // Fields returns the chosen entries of Values.

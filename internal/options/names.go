@@ -35,7 +35,7 @@ var families = []string{
 var columnSettings = []string{
 	"aggregate-function", "ignore-retract", "distinct", "list-agg-delimiter", "nested-key", "nested-sequence-field",
 	"nested-key-null-strategy", "count-limit", "ts-field", "stats-mode", "sequence-group", "default-value",
-	"map.storage-layout",
+	"map.storage-layout", "sum.fail-on-overflow", "product.fail-on-overflow",
 }
 
 // lookalikes are too far from the real name to be found by spelling, yet

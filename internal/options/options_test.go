@@ -110,6 +110,7 @@ func TestUnimplementedOptionsAreRefusedByName(t *testing.T) {
 		"fields.m.map.storage-layout=shared-shredding": "rwe", "fields.a.nested-key-null-strategy=ignore": "rwe",
 		"file.format=orc": "w", "file.format=avro": "w", "bucket=-2": "w", "file.compression=brotli": "w", "commit.callbacks=a.B": "w",
 		"file.format.per.level=0:avro,5:parquet": "w", "pk-btree.index.columns=a": "w", "row-tracking.enabled=TRUE": "w",
+		"fields.a.sum.fail-on-overflow=false": "w", "fields.a.product.fail-on-overflow=false": "w", "fields.a.sum.fail-on-overflow=true": "",
 		"data-file.prefix=../x": "w", "changelog.time-retained=1 d": "e", "changelog.num-retained.max=99": "e",
 		"data-evolution.enabled=false": "", "branch=main": "", "file.compression=UNCOMPRESSED": "", "file.format.per.level=0:parquet": "",
 		"commit.callbacks=" + GuardClass: "", "data-file.thin-mode=true": "", "scan.fallback-branch.read-fail-fast=true": "",

@@ -10,12 +10,6 @@ import (
 	"github.com/lake/lake/internal/suggest"
 )
 
-// Aggregates lists the aggregate functions that lake implements.
-var Aggregates = []string{
-	"sum", "product", "min", "max", "bool_and", "bool_or", "last_value", "last_non_null_value", "first_value",
-	"first_non_null_value", "first_not_null_value", "listagg", "collect", "merge_map", "nested_update", "rbm32",
-}
-
 var codecs = []string{"zstd", "snappy", "gzip", "lz4", "none"}
 
 // A limit is an option with values that lake does not honour.
@@ -58,9 +52,10 @@ var (
 func implemented(function string) bool { return slices.Contains(Aggregates, function) }
 
 const (
-	useJava     = "; use Java Paimon for this table"
-	resetIt     = "; reset the option, or write with Java Paimon"
-	parquetOnly = "lake writes only Parquet; set the option to 'parquet', and older files stay as they are"
+	useJava        = "; use Java Paimon for this table"
+	resetIt        = "; reset the option, or write with Java Paimon"
+	wrappingAdvice = "lake never lets an integer wrap round" + resetIt
+	parquetOnly    = "lake writes only Parquet; set the option to 'parquet', and older files stay as they are"
 )
 
 var (
@@ -96,6 +91,8 @@ var readLimits = []limit{
 var writeLimits = []limit{
 	{Bucket, func(n string) bool { return strings.TrimSpace(n) != "-2" }, "buckets are postponed; use a fixed count or -1, or write with Java Paimon"},
 	{"row-tracking.enabled", off, "commits must assign row ids; write with Java Paimon"},
+	{"fields.*.sum.fail-on-overflow", only("true"), wrappingAdvice},
+	{"fields.*.product.fail-on-overflow", only("true"), wrappingAdvice},
 	{"upsert-key", blank, "use a primary key, or write with Java Paimon"},
 	{"data-file.external-paths", blank, "data files would lie outside the table" + resetIt},
 	{"file.format", only("parquet"), parquetOnly},
