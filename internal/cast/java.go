@@ -23,9 +23,6 @@ func javaRule(from, to format.Type) rule {
 	case column.IsText(to) && !from.Atomic(): // Java does not fit these to the length
 		return func(out, in *column.Vector, i int) error { out.AppendBytes(appendJavaText(nil, in, i)); return nil }
 	case column.IsText(to):
-		if !isNumber(from) && from.Kind() != format.KindBoolean && !unchanged(to, format.String()) {
-			return nil
-		}
 		return func(out, in *column.Vector, i int) error {
 			appendFitted(out, string(appendJavaText(nil, in, i)))
 			return nil
@@ -145,7 +142,7 @@ func timeRule(from, to format.Type) rule {
 	case !column.IsTimestamp(from):
 		return nil
 	case countsSeconds(to):
-		return fromMillis(func(millis int64) int64 { return millis / 1000 })
+		return fromMillis(func(millis int64) int64 { return (millis - millisOfDay(millis)%1000) / 1000 })
 	case to.Kind() == format.KindDate:
 		return fromMillis(func(millis int64) int64 { return (millis - millisOfDay(millis)) / millisPerDay })
 	case to.Kind() == format.KindTime:
@@ -166,18 +163,12 @@ func fromMillis(convert func(millis int64) int64) rule {
 	}
 }
 
-// narrowed drops digits as Java does: downwards to the millisecond, and from
-// there towards 1970.
+// narrowed rounds down to a lower precision.
 func narrowed(m valuetext.Moment, from, to format.Type) valuetext.Moment {
-	switch p := to.Precision(); {
-	case p >= from.Precision():
+	if to.Precision() >= from.Precision() {
 		return m
-	case p >= 3:
-		return m.Truncate(p)
-	default:
-		millis := millisOf(m)
-		return valuetext.MomentOf(millis-millis%int64(math.Pow10(3-p)), 1e3)
 	}
+	return m.Truncate(to.Precision())
 }
 
 // appendTicks keeps all that the column's unit can hold, whatever its precision.
