@@ -9,9 +9,11 @@
 package commit
 
 import (
-	"cmp"
 	"context"
 	"errors"
+	"io/fs"
+	"slices"
+	"time"
 
 	"github.com/lake/lake/internal/env"
 	"github.com/lake/lake/internal/errs"
@@ -19,8 +21,12 @@ import (
 	"github.com/lake/lake/snapshot"
 )
 
-// maxAttempts stops a commit that can never win. Taking turns, one wins in a few.
-const maxAttempts = 200
+const (
+	// maxAttempts stops a commit that can never win. Taking turns, one wins in a few.
+	maxAttempts = 200
+	// strayPatience is how long the writer of a stray snapshot has to withdraw it.
+	strayPatience = 10 * time.Second
+)
 
 // Changes turn one snapshot into the next.
 type Changes struct {
@@ -91,38 +97,78 @@ func Commit(ctx context.Context, h *snapshot.History, request Request) (Result, 
 func (c *committer) run(ctx context.Context) (Result, error) {
 	defer c.unlockIfLocked()
 	defer c.queue.leave(ctx)
-	h := c.History
-	start := h.Env.Now()
-	base, err := h.Recent(ctx)
-	for attempt := 0; err == nil && attempt < maxAttempts; attempt++ {
-		began := h.Env.Now()
-		result, verdict := c.attempt(ctx, base)
+	start := c.Env.Now()
+	var err error
+	if c.base = c.Remembered(); c.base == nil {
+		err = c.rebase(ctx)
+	}
+	for attempt := 0; err == nil; attempt++ {
+		if attempt == maxAttempts {
+			return Result{}, errs.Conflict("gave up after losing %d races, the last for snapshot %d; write again", maxAttempts, c.base.ID())
+		}
+		began := c.Env.Now()
+		result, verdict := c.attempt(ctx, c.base)
 		switch {
 		case result.Committed:
-			h.Env.Metrics.Committed(ctx, string(result.Head.Snapshot.Kind), h.Env.Now().Sub(start), attempt)
+			c.Env.Metrics.Committed(ctx, string(result.Head.Snapshot.Kind), c.Env.Now().Sub(start), attempt)
 			return result, nil
 		case errors.Is(verdict, errOvertaken):
-			base, err = h.Recent(ctx)
 		case errors.Is(verdict, errLost):
-			if err = c.queue.wait(ctx, h.Env.Now().Sub(began)); err == nil {
-				base, err = h.Head(ctx)
+			err = c.awaitTurn(ctx, c.Env.Now().Sub(began))
+		case verdict == nil:
+			// "Nothing to do" counts only for a base that was the head during this commit.
+			stale, wasHead := c.base, !c.baseSince.IsZero()
+			if !wasHead {
+				err = c.rebase(ctx)
 			}
-		case verdict == nil || mayComeOfAge(verdict):
-			// "Nothing to do" and failures count only if base is still the head.
-			stale := base
-			if base, err = h.Head(ctx); err == nil && base.Same(stale) || err != nil && verdict != nil {
-				return result, verdict
+			if err == nil && c.base.Same(stale) {
+				if err = c.Vouch(ctx, stale.ID()); err == nil {
+					return result, nil
+				}
+			}
+		case mayComeOfAge(verdict):
+			stale := c.base
+			if !c.baseSince.IsZero() && !stale.Gone(ctx) || c.rebase(ctx) != nil || c.base.Same(stale) {
+				return Result{}, verdict
 			}
 		default:
-			h.Remember(nil)
+			c.Remember(nil)
 			return Result{}, verdict
 		}
 	}
+	return Result{}, err
+}
+
+// rebase reads the head.
+func (c *committer) rebase(ctx context.Context) error {
+	head, err := c.Head(ctx)
 	if err != nil {
-		return Result{}, err
+		return err
 	}
-	return Result{}, errs.Conflict("gave up after losing %d races for snapshot %d; if no other writer is running, run lakectl check",
-		maxAttempts, base.ID()+1)
+	if c.baseSince.IsZero() || !head.Same(c.base) {
+		c.baseSince = c.Env.Now()
+	}
+	c.base = head
+	return nil
+}
+
+// awaitTurn follows an attempt that lost.
+func (c *committer) awaitTurn(ctx context.Context, attempt time.Duration) error {
+	if err := c.queue.wait(ctx, attempt); err != nil {
+		return err
+	}
+	stale := c.base
+	if err := c.rebase(ctx); err != nil {
+		return err
+	}
+	if !c.base.Same(stale) {
+		c.futile = 0
+	} else if c.futile++; c.futile > freeLosses && c.Env.Now().Sub(c.baseSince) > strayPatience {
+		// Only its own writer can delete such a file without the risk of deleting a real one.
+		return errs.Conflict("%s is in the way and does not follow snapshot %d: its writer died across a rollback; "+
+			"roll back to snapshot %[2]d to remove it", c.Path(stale.ID()+1), stale.ID())
+	}
+	return nil
 }
 
 // Reasons for another attempt.
@@ -133,7 +179,8 @@ var (
 
 // mayComeOfAge reports whether a failure could be due to an outdated base.
 func mayComeOfAge(err error) bool {
-	return !mayBeNamed(err) && (errors.Is(err, errs.ErrCorrupt) || errors.Is(err, errs.ErrConflict) || errors.Is(err, errs.ErrUnsupported))
+	kinds := []error{errs.ErrCorrupt, errs.ErrConflict, errs.ErrUnsupported, fs.ErrNotExist}
+	return !mayBeNamed(err) && slices.ContainsFunc(kinds, func(kind error) bool { return errors.Is(err, kind) })
 }
 
 type committer struct {
@@ -141,6 +188,12 @@ type committer struct {
 	request Request
 	queue   *queue
 	unlock  func()
+
+	base *snapshot.View
+	// baseSince is when this commit first read base as the head; zero if it has not.
+	baseSince time.Time
+	// futile counts the losses in a row after which the head had not moved.
+	futile int
 }
 
 func (c *committer) unlockIfLocked() {
@@ -175,8 +228,9 @@ func (c *committer) attempt(ctx context.Context, base *snapshot.View) (Result, e
 		if c.unlock, err = c.Lock(ctx); err != nil {
 			return Result{}, err
 		}
-		if recent, err := c.Recent(ctx); err != nil || !recent.Same(base) {
-			return Result{}, cmp.Or(err, errOvertaken)
+		if recent := c.Remembered(); recent != nil && recent.ID() > base.ID() {
+			c.base, c.baseSince = recent, time.Time{}
+			return Result{}, errOvertaken
 		}
 	}
 	head, err := c.publish(ctx, base, changes, jobs)

@@ -9,11 +9,8 @@ import (
 	"github.com/lake/lake/internal/errs"
 )
 
-// mayBeNamed reports whether a commit that failed so may still have its files
-// named by a snapshot, or by a tag made before a rollback undid it.
-func mayBeNamed(err error) bool {
-	return errors.Is(err, errs.ErrUnknownOutcome) || errors.Is(err, errRolledBack)
-}
+// mayBeNamed reports whether a commit that failed so may still have its files named by a snapshot.
+func mayBeNamed(err error) bool { return errors.Is(err, errs.ErrUnknownOutcome) }
 
 // release takes the files that a snapshot may name out of the ledger.
 func release(ledger *env.Ledger, result Result) {

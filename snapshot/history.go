@@ -13,21 +13,18 @@ import (
 
 	"github.com/lake/lake/internal/env"
 	"github.com/lake/lake/internal/errs"
-	"github.com/lake/lake/internal/parallel"
 	"github.com/lake/lake/internal/storage"
 	"github.com/lake/lake/manifest"
 )
 
 // The hint files. LATEST only saves a listing. EARLIEST is a promise: expiry
 // raises it before deleting, so no snapshot below it is part of the history,
-// even if a stalled writer has since created one.
+// even if a stalled writer has since created one. The converse does not hold,
+// as a stalled expiry may lower it again.
 const (
 	LatestHint   = "LATEST"
 	EarliestHint = "EARLIEST"
 )
-
-// maxHintLag is how far the head is chased past LATEST before listing is cheaper.
-const maxHintLag = 16
 
 // History is one branch of one table. It is safe for concurrent use.
 type History struct {
@@ -36,6 +33,7 @@ type History struct {
 
 	schemas schemaCache
 	head    atomic.Pointer[View]
+	hinted  atomic.Int64 // LATEST as last read
 	turn    chan struct{}
 }
 
@@ -108,83 +106,6 @@ func numbered(files []storage.Info, prefix string) []int64 {
 	}
 	slices.Sort(ids)
 	return ids
-}
-
-// Latest returns the newest snapshot, or nil if the table has none.
-func (h *History) Latest(ctx context.Context) (*Snapshot, error) {
-	hint, err := h.Hint(ctx, LatestHint)
-	if err != nil {
-		return nil, err
-	}
-	if hint > 0 {
-		if head, err := h.chase(ctx, hint); head != nil || err != nil {
-			return head, err
-		}
-	}
-	for missing := int64(0); ; {
-		ids, err := h.IDs(ctx)
-		if err != nil {
-			return nil, err
-		}
-		if len(ids) == 0 {
-			return nil, h.checkNeverCommitted(ctx, hint)
-		}
-		newest := ids[len(ids)-1]
-		if newest == missing {
-			// Twice the newest: nothing is moving, so EARLIEST is what is wrong.
-			return nil, errs.Corrupt("snapshot/EARLIEST lies beyond the newest snapshot, %d; restore the missing snapshots, "+
-				"or delete that file if none is missing", newest)
-		}
-		// Starting one back lets chase check that the newest continues the history.
-		for _, from := range slices.Compact([]int64{ids[max(0, len(ids)-2)], newest}) {
-			if head, err := h.chase(ctx, from); from >= newest-1 && head != nil || err != nil {
-				return head, err
-			}
-		}
-		missing = newest
-	}
-}
-
-func (h *History) checkNeverCommitted(ctx context.Context, hint int64) error {
-	if hint == 0 {
-		return nil
-	}
-	if _, err := h.NewestLayout(ctx); err != nil {
-		return err
-	}
-	return errs.Corrupt("snapshot/LATEST names snapshot %d, but the table has no snapshot files; restore them", hint)
-}
-
-// chase follows the history from a number to its end. It returns nil if that
-// does not lead to a head it can believe.
-func (h *History) chase(ctx context.Context, from int64) (head *Snapshot, err error) {
-	var next *Snapshot
-	err = parallel.All(h.Env.Requests,
-		func() (err error) { head, err = h.Find(ctx, from); return err },
-		func() (err error) { next, err = h.Find(ctx, from+1); return err })
-	for err == nil && head != nil && next != nil && next.Follows(head) {
-		if head = next; head.ID > from+maxHintLag {
-			return h.newestListed(ctx)
-		}
-		next, err = h.Find(ctx, head.ID+1)
-	}
-	if err != nil || head == nil {
-		return nil, err
-	}
-	// Read last, so that it covers any expiry that made a successor look absent.
-	if earliest, err := h.Hint(ctx, EarliestHint); err != nil || head.ID < earliest {
-		return nil, err
-	}
-	return head, nil
-}
-
-// newestListed is for a LATEST that has fallen far behind.
-func (h *History) newestListed(ctx context.Context) (*Snapshot, error) {
-	ids, err := h.IDs(ctx)
-	if err != nil || len(ids) == 0 {
-		return nil, err
-	}
-	return h.Find(ctx, ids[len(ids)-1])
 }
 
 // Earliest returns the oldest snapshot, or nil if the table has none.

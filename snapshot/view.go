@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -53,29 +54,43 @@ func (h *History) At(ctx context.Context, s *Snapshot) (*View, error) {
 // Remember records the head as last seen; nil forgets it.
 func (h *History) Remember(head *View) { h.head.Store(head) }
 
-// Recent returns the head as last seen, reading it only if it never was.
-func (h *History) Recent(ctx context.Context) (*View, error) {
-	if v := h.head.Load(); v != nil {
-		return v, nil
-	}
-	return h.Head(ctx)
-}
+// Remembered returns the head as last seen, or nil.
+func (h *History) Remembered() *View { return h.head.Load() }
 
-// OnRecent calls read with [History.Recent], and again if it fails and the head
-// has moved: files of an old head may have expired.
+// OnRecent calls read with the head as last seen, and again with the true head
+// if it fails: files of an old head may have expired.
 func (h *History) OnRecent(ctx context.Context, read func(*View) error) error {
-	v, err := h.Recent(ctx)
-	for err == nil {
-		failure := read(v)
-		if failure == nil {
+	var failure error
+	v := h.Remembered()
+	if v != nil {
+		if failure = read(v); failure == nil {
 			return nil
 		}
-		stale := v
-		if v, err = h.Head(ctx); err != nil || v.Same(stale) {
+	}
+	for {
+		head, err := h.Head(ctx)
+		if err != nil || v != nil && head.Same(v) {
+			return cmp.Or(failure, err)
+		}
+		v = head
+		if failure = read(v); failure == nil || !v.Gone(ctx) {
 			return failure
 		}
 	}
-	return err
+}
+
+// Gone reports whether the snapshot is known to have been expired or rolled
+// back, which explains any missing file.
+func (v *View) Gone(ctx context.Context) bool {
+	if v.Snapshot == nil {
+		return false
+	}
+	stored, err := v.Find(ctx, v.ID())
+	if err != nil {
+		return false
+	}
+	boundary, _ := v.Hint(ctx, EarliestHint)
+	return !stored.Same(v.Snapshot) || v.ID() < boundary
 }
 
 // Same reports whether two views are of one snapshot and schema.

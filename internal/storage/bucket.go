@@ -51,7 +51,7 @@ func FromDriver(d Driver) Store {
 // FromBucket returns the store at the root of a caller's bucket, which the
 // caller closes. Every call fails if it is a fileblob bucket.
 func FromBucket(b *blob.Bucket, location string) Store {
-	store := &bucket{driver: Driver{Bucket: b, Location: location}, probe: newProbe()}
+	store := &bucket{driver: Driver{Bucket: b, Location: location}, probe: newProbe(), resends: true}
 	if b == nil {
 		store.refusal = errs.Rejected("the bucket for %s is nil", location)
 	} else if b.As(new(os.FileInfo)) {
@@ -65,6 +65,7 @@ type bucket struct {
 	driver  Driver
 	refusal error
 	probe   *probe      // nil for a trusted server
+	resends bool        // its client may repeat a request unseen
 	exists  atomic.Bool // the bucket has been seen to exist
 }
 

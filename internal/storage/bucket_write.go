@@ -32,14 +32,18 @@ func (b *bucket) PutIfAbsent(ctx context.Context, path string, data []byte) erro
 		return err
 	}
 	if err := b.requireCreateIfAbsent(ctx, path); err != nil {
-		return err
+		return nothingSent{err}
 	}
 	return b.put(ctx, OpPutIfAbsent, path, data)
 }
 
 func (b *bucket) put(ctx context.Context, op, key string, data []byte) error {
-	ifAbsent := op == OpPutIfAbsent
+	ifAbsent, sent := op == OpPutIfAbsent, false
 	return b.request(ctx, op, key, func() error {
+		if sent || b.resends {
+			noteResend(ctx, key)
+		}
+		sent = true
 		if b.driver.Put != nil {
 			return b.driver.Put(ctx, key, data, ifAbsent)
 		}

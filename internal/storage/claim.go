@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	pathpkg "path"
 	"time"
 
 	"github.com/lake/lake/internal/errs"
@@ -17,6 +18,21 @@ const (
 
 // errNotDurable marks a local file that is in place but might not survive a power loss.
 var errNotDurable = errors.New("its folder could not be synced")
+
+// nothingSent marks a write that failed before it could have had any effect.
+type nothingSent struct{ error }
+
+func (e nothingSent) Unwrap() error { return e.error }
+
+// resendKey is the context key of a flag that a store raises when it repeats
+// the write of that path.
+type resendKey string
+
+func noteResend(ctx context.Context, path string) {
+	if resent, ok := ctx.Value(resendKey(pathpkg.Base(path))).(*bool); ok {
+		*resent = true
+	}
+}
 
 // Outcome is how a [Claim] ended.
 type Outcome struct {
@@ -33,34 +49,39 @@ func Claim(ctx context.Context, s Store, path string, data []byte) (Outcome, err
 	if err := context.Cause(ctx); err != nil {
 		return Outcome{}, err
 	}
+	var (
+		resent  bool
+		failure error
+	)
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), claimTimeout)
 	defer cancel()
-	var failure error
-	for try := range claimTries {
-		failure = s.PutIfAbsent(ctx, path, data)
-		if failure == nil {
-			return Outcome{Won: true, Resent: try > 0}, nil
+	ctx = context.WithValue(ctx, resendKey(pathpkg.Base(path)), &resent)
+	for range claimTries {
+		if failure = s.PutIfAbsent(ctx, path, data); failure == nil {
+			return Outcome{Won: true, Resent: resent}, nil
 		}
-		if errors.Is(failure, errs.ErrUnsupported) {
+		if _, unsent := errors.AsType[nothingSent](failure); unsent && !resent {
 			return Outcome{}, failure
 		}
+		refused := errors.Is(failure, fs.ErrExist) || errors.Is(failure, fs.ErrPermission)
 		stored, err := readBack(ctx, s, path)
-		if err == nil {
-			won := bytes.Equal(stored, data)
-			if won && errors.Is(failure, errNotDurable) {
-				break
-			}
-			return Outcome{Won: won, Resent: try > 0}, nil
-		}
-		if errors.Is(err, fs.ErrNotExist) && errors.Is(failure, fs.ErrPermission) && try == 0 {
+		switch {
+		case err == nil && !bytes.Equal(stored, data):
+			return Outcome{Resent: resent || !refused}, nil
+		case err == nil && !errors.Is(failure, errNotDurable):
+			return Outcome{Won: true, Resent: resent}, nil
+		case !errors.Is(err, fs.ErrNotExist):
+			return Outcome{}, outcomeUnknown(path, errors.Join(failure, err))
+		case errors.Is(failure, fs.ErrPermission) && !resent:
 			return Outcome{}, failure
 		}
-		if !errors.Is(err, fs.ErrNotExist) {
-			failure = errors.Join(failure, err)
-			break
-		}
+		resent = resent || !refused
 	}
-	return Outcome{}, errs.New(errs.ErrUnknownOutcome, "it is not known whether %s was written: %v", path, failure)
+	return Outcome{}, outcomeUnknown(path, failure)
+}
+
+func outcomeUnknown(path string, failure error) error {
+	return errs.New(errs.ErrUnknownOutcome, "it is not known whether %s was written: %v", path, failure)
 }
 
 func readBack(ctx context.Context, s Store, path string) (stored []byte, err error) {

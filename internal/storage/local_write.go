@@ -35,7 +35,7 @@ func (l *local) PutIfAbsent(ctx context.Context, path string, data []byte) error
 		case errors.Is(err, fs.ErrExist):
 			return &fs.PathError{Op: "create", Path: name, Err: fs.ErrExist}
 		case errors.Is(err, errors.ErrUnsupported), errors.Is(err, fs.ErrPermission):
-			return fmt.Errorf("safe commits need a file system with hard links: %w", err)
+			return nothingSent{fmt.Errorf("safe commits need a file system with hard links: %w", err)}
 		case err != nil:
 			return err
 		}
@@ -55,12 +55,14 @@ func (l *local) publish(ctx context.Context, path string, data []byte, move func
 	temp := filepath.Join(dir, "."+filepath.Base(name)+"."+uuid.NewString()+".tmp")
 	f, err := l.createFile(temp)
 	if err != nil {
-		return err
+		return nothingSent{err}
 	}
 	if _, err = f.Write(data); err == nil {
 		err = f.Sync()
 	}
-	if err = errors.Join(err, f.Close()); err == nil {
+	if err = errors.Join(err, f.Close()); err != nil {
+		err = nothingSent{err}
+	} else {
 		err = move(temp, name)
 	}
 	if err != nil {
