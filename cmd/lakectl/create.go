@@ -2,8 +2,6 @@ package main
 
 import (
 	"errors"
-	"io"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -56,17 +54,8 @@ func ddlFlag(cmd *cobra.Command) *string {
 }
 
 func (a *app) readDDL(flag string) (string, error) {
-	var (
-		sql []byte
-		err error
-	)
-	switch path, fromFile := strings.CutPrefix(flag, "@"); {
-	case !fromFile:
-		return flag, nil
-	case path == "-":
-		sql, err = io.ReadAll(a.Stdin())
-	default:
-		sql, err = os.ReadFile(path)
+	if path, fromFile := strings.CutPrefix(flag, "@"); fromFile {
+		return a.readText(path)
 	}
-	return strings.TrimPrefix(string(sql), "\uFEFF"), err
+	return flag, nil
 }

@@ -2,10 +2,16 @@ package main
 
 import (
 	"context"
+	"errors"
+	"io"
+	"os"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/lake/lake/internal/console"
+	"github.com/lake/lake/internal/errs"
 	"github.com/lake/lake/internal/input"
 	"github.com/lake/lake/internal/load"
 )
@@ -38,6 +44,21 @@ func (a *app) openInput(ctx context.Context, files []string, opts input.Options)
 	}
 	sources, err := input.Expand(ctx, files, a.Stdin())
 	return load.Input{Sources: sources, Options: opts}, err
+}
+
+// readText reads a small local file, or standard input for "-".
+func (a *app) readText(path string) (string, error) {
+	r := a.Stdin()
+	if path != "-" {
+		file, err := os.Open(path)
+		if err != nil {
+			return "", errs.Rejected("%s: %v", path, errors.Unwrap(err))
+		}
+		defer file.Close()
+		r = file
+	}
+	text, err := io.ReadAll(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
+	return string(text), err
 }
 
 // track returns the input such that reading it moves a progress bar, which the caller must stop.

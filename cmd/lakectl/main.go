@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/signal"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/lake/lake"
@@ -76,7 +77,7 @@ func (a *app) execute(ctx context.Context) (err error) {
 	if err != nil && !a.started {
 		// Parsing may have stopped short of the flag.
 		a.json = a.json || slices.Contains(os.Args, "--json")
-		return usageError("%v\nRun '%s --help' for usage.", err, cmd.CommandPath())
+		return usageError("%s\nRun '%s --help' for usage.", strings.ReplaceAll(strings.TrimSpace(err.Error()), "\t", "  "), cmd.CommandPath())
 	}
 	return err
 }

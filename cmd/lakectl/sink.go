@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -88,7 +89,7 @@ func (a *app) reportCommit(table *lake.Table, f *sinkFlags, r writer.Result) err
 		parts = append(parts, fmt.Sprintf("ignored %s as the table's options ask", console.Count(r.Ignored, "retraction")))
 	}
 	if r.Rejected > 0 {
-		parts = append(parts, fmt.Sprintf("set %s aside in %s", console.Count(r.Rejected, "bad row"), f.rejectFile))
+		parts = append(parts, fmt.Sprintf("set %s aside in %s", console.Count(r.Rejected, "bad row"), cmp.Or(f.rejectFile, "reject files")))
 	}
 	return a.done(commitReport(r), "%s (snapshot %d).", strings.Join(parts, ", "), r.Snapshot)
 }

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"time"
@@ -23,6 +25,8 @@ type writeFlags struct {
 	input        input.Options
 	every        time.Duration
 	onEmptyBatch bool
+	prepare      bool
+	task         string
 }
 
 func newWriteCommand(a *app) *cobra.Command {
@@ -45,16 +49,20 @@ are one commit, and one bad row rejects it.
 	f.sink.add(cmd)
 	durationFlag(cmd, &f.every, "commit-every", "commit at this `interval` as input flows; an interrupt commits what was read")
 	flags.BoolVar(&f.onEmptyBatch, "commit-on-empty-batch", false, "commit at each Arrow batch of no rows, and print a line of JSON")
+	flags.BoolVar(&f.prepare, "prepare", false, "write files but do not commit: print what to give to lakectl commit")
+	flags.StringVar(&f.task, "task", "", "with --prepare: the task's `name`; a commit takes one attempt of each (default a random one)")
 	a.branchFlag(cmd)
 	inputFlags(cmd, &f.input, "format")
 	choiceFlag(cmd, &f.input.DebeziumDecimals, []string{"string", "precise"}, "debezium-decimals", "the `mode` of decimals in events without a schema")
 	flags.StringVar(&f.input.DebeziumPlaceholder, "debezium-placeholder", "", "the connector's `text` for an unchanged large value")
-	cmd.MarkFlagsMutuallyExclusive("commit-every", "commit-on-empty-batch", "overwrite")
-	cmd.MarkFlagsMutuallyExclusive("commit-every", "job")
+	cmd.MarkFlagsMutuallyExclusive("commit-every", "commit-on-empty-batch", "overwrite", "prepare")
+	cmd.MarkFlagsMutuallyExclusive("commit-every", "job", "prepare")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		switch {
 		case flags.Changed("commit-every") && f.every == 0:
 			return usageError("--commit-every takes an interval above zero")
+		case f.task != "" && !f.prepare:
+			return usageError("--task names a prepared write: give --prepare too")
 		case f.sink.Overwrite && f.create.DedupKey != nil:
 			return errs.Unsupported("overwrite is not supported on a dedup log (--dedup-key)")
 		case f.onEmptyBatch && f.input.Format != "" && f.input.Format != input.Arrow:
@@ -113,6 +121,8 @@ func (a *app) load(ctx context.Context, table *lake.Table, f *writeFlags, in loa
 			err = sink.ReadEvery(ctx, in, f.every, interrupted, commit)
 		case f.onEmptyBatch:
 			err = sink.ReadBatches(ctx, in, commit)
+		case f.prepare:
+			err = a.prepare(ctx, sink, f, in)
 		default:
 			if err := sink.Read(ctx, in); err != nil {
 				return err
@@ -121,14 +131,28 @@ func (a *app) load(ctx context.Context, table *lake.Table, f *writeFlags, in loa
 		}
 		select {
 		case <-interrupted:
-			if err == nil {
+			if err == nil && f.every > 0 {
 				return errInterrupted
 			}
 		default:
 		}
 		if errors.Is(err, console.ErrClosedPipe) {
-			return errors.New("standard output was closed, so the rest of the input was not written")
+			return errors.New("standard output was closed, so the write is incomplete")
 		}
 		return err
 	})
+}
+
+func (a *app) prepare(ctx context.Context, sink *load.Sink, f *writeFlags, in load.Input) error {
+	if err := sink.Read(ctx, in); err != nil {
+		return err
+	}
+	prepared, err := sink.Prepare(ctx, cmp.Or(f.task, rand.Text()))
+	if err != nil {
+		return err
+	}
+	if bad := f.sink.Rejects.Rows(); bad > 0 {
+		a.Warn("set %s aside in %s", console.Count(bad, "bad row"), f.sink.rejectFile)
+	}
+	return a.printJSON(prepared)
 }

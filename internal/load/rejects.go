@@ -27,6 +27,7 @@ type Rejects struct {
 	file *os.File
 	out  output.Writer
 	held column.Batch
+	rows int64
 }
 
 // CreateRejects makes or empties the file at path, to hold rows in an output format.
@@ -46,7 +47,7 @@ func CreateRejects(path, outputFormat string, sources []*input.Source) (*Rejects
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	return &Rejects{file, out, column.NewBatch(rejectFields)}, nil
+	return &Rejects{file, out, column.NewBatch(rejectFields), 0}, nil
 }
 
 func (r *Rejects) add(row *input.BadRow) error {
@@ -58,7 +59,7 @@ func (r *Rejects) add(row *input.BadRow) error {
 		name = row.Column
 	}
 	r.held.AppendRow(row.File, max(row.Line, row.Row), name, row.Reason, strings.ToValidUTF8(string(row.Raw), "\uFFFD"))
-	if r.held.Size() < 1<<20 {
+	if r.rows++; r.held.Size() < 1<<20 {
 		return nil
 	}
 	return r.flush()
@@ -70,6 +71,14 @@ func (r *Rejects) flush() error {
 	}
 	defer func() { r.held = column.NewBatch(rejectFields) }()
 	return r.out.Write(r.held)
+}
+
+// Rows returns how many rows were set aside.
+func (r *Rejects) Rows() int64 {
+	if r == nil {
+		return 0
+	}
+	return r.rows
 }
 
 // Close ends the file.

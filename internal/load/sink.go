@@ -36,6 +36,7 @@ type tableWriter interface {
 	Schema() *format.Schema
 	Commit(context.Context) (writer.Result, error)
 	CommitBatch(context.Context, int64) (writer.Result, error)
+	Prepare(context.Context, string) (writer.Prepared, error)
 	Close() error
 }
 
@@ -146,6 +147,14 @@ func (s *Sink) Commit(ctx context.Context) (result writer.Result, err error) {
 	result.Rows, result.Rejected = result.Rows+s.unreadable, result.Rejected+s.unreadable
 	s.pending, s.unreadable = 0, 0
 	return result, err
+}
+
+// Prepare writes the rows to files, for another process to commit.
+func (s *Sink) Prepare(ctx context.Context, task string) (writer.Prepared, error) {
+	if err := s.opts.Rejects.flush(); err != nil {
+		return writer.Prepared{}, err
+	}
+	return s.writer.Prepare(ctx, task)
 }
 
 // target tells the reader of change events what it needs to know of a table.
