@@ -1,5 +1,77 @@
 package lake
 
-import "github.com/lake/lake/internal/upkeep"
+import (
+	"context"
+	"time"
 
-func (t *Table) chore() upkeep.Chore { return nil }
+	"github.com/lake/lake/internal/maintain"
+	"github.com/lake/lake/internal/upkeep"
+)
+
+func (t *Table) chore() upkeep.Chore { return maintain.NewChore() }
+
+// ExpireOptions configure [Table.Expire]. With neither RetainLast nor OlderThan,
+// the table's snapshot.* options say which snapshots stay.
+type ExpireOptions struct {
+	// RetainLast keeps so many of the newest snapshots; alone, it keeps no others.
+	RetainLast int
+	// OlderThan, as in new(time.Hour), expires only the snapshots that have not
+	// been the newest within that time.
+	OlderThan *time.Duration
+	// DryRun changes nothing, and returns the result that a real run would.
+	DryRun bool
+}
+
+// ExpireResult reports what [Table.Expire] removed.
+type ExpireResult struct {
+	// LogFiles counts the files of a dedup log that were past table.log.ttl.
+	LogFiles int
+	// Partitions were past partition.expiration-time.
+	Partitions []string
+	// Consumers were idle past consumer.expiration-time.
+	Consumers []string
+	Snapshots []int64
+	// HeldBy names the consumer that kept more snapshots from expiring, if any did.
+	HeldBy string
+	// Files went with the snapshots. Their paths start at the table's folder.
+	Files []string
+	// Bytes is the size of the Files, as far as manifests record it.
+	Bytes int64
+}
+
+// Expire removes old log files and partitions, then old snapshots and the files
+// that no other snapshot, tag or branch needs. Writers do the same as they go
+// unless the table is write-only. It is safe beside any other work, and if it is
+// interrupted, the next run finishes.
+func (t *Table) Expire(ctx context.Context, opts ExpireOptions) (ExpireResult, error) {
+	result, err := maintain.Expire(ctx, t.history, maintain.ExpireOptions(opts))
+	return ExpireResult(result), err
+}
+
+// CleanOptions configure [Table.Clean].
+type CleanOptions struct {
+	// OlderThan, as in new(time.Hour), spares younger files; nil is a day. It must
+	// exceed the time that any running write takes, or that write loses its files.
+	OlderThan *time.Duration
+	// DryRun deletes nothing, and returns the result that a real run would.
+	DryRun bool
+}
+
+// RemoveResult reports the files that [Table.Clean] or [Drop] deleted.
+type RemoveResult struct {
+	// Files are paths that start at the table's folder.
+	Files []string
+	Bytes int64
+}
+
+// Clean deletes the files that no snapshot, tag or branch needs: those left by
+// failed writes, rollbacks, and deleted tags and branches. It covers all
+// branches, and deletes nothing unless it can read them all.
+func (t *Table) Clean(ctx context.Context, opts CleanOptions) (RemoveResult, error) {
+	age := maintain.DefaultOrphanAge
+	if opts.OlderThan != nil {
+		age = *opts.OlderThan
+	}
+	result, err := maintain.Clean(ctx, t.history, age, opts.DryRun)
+	return RemoveResult(result), err
+}

@@ -1,0 +1,76 @@
+package maintain
+
+import (
+	"cmp"
+	"context"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/lake/lake/internal/errs"
+	"github.com/lake/lake/internal/storage"
+	"github.com/lake/lake/snapshot"
+)
+
+// dropMark tells a rerun that a folder without schemas was a table.
+const dropMark = "schema/.lake-dropping"
+
+// Drop deletes a table, which need not be one that lake can read.
+func Drop(ctx context.Context, h *snapshot.History, dryRun bool) (Removal, error) {
+	if h.Env.Branch != "" {
+		return Removal{}, errs.Rejected("a table is dropped whole; to remove only %s, use lakectl branch delete", describeBranch(h))
+	}
+	store := h.Env.Store
+	schemas, err := store.List(ctx, "schema")
+	if err != nil {
+		return Removal{}, err
+	}
+	if !snapshot.HasVersions(schemas) && !slices.ContainsFunc(schemas, func(f storage.Info) bool { return f.Path == dropMark }) {
+		return Removal{}, errs.New(errs.ErrNoTable, "there is no table at %s; nothing is deleted", store.Location())
+	}
+	files, err := ownedFiles(ctx, store)
+	files = slices.DeleteFunc(files, func(f storage.Info) bool { return f.Path == dropMark })
+	result := removalOf(files)
+	if err != nil || dryRun {
+		return result, err
+	}
+	if err := store.Put(ctx, dropMark, nil); err != nil {
+		return result, err
+	}
+	h.Remember(nil)
+	if err := dismantle(ctx, h, files); err != nil {
+		return result, err
+	}
+	if err := deleteInOrder(ctx, h, dropMark); err != nil {
+		return result, err
+	}
+	return result, pruneFolders(ctx, store, true)
+}
+
+// dismantle deletes the files of a table or a branch so that no part of it ever
+// reads as a whole. Schemas go first, the newest last, and nothing opens without
+// them. Snapshots go last: they keep another from being created in its place.
+func dismantle(ctx context.Context, h *snapshot.History, files []storage.Info) error {
+	var schemas, snapshots, rest []string
+	for _, f := range files {
+		switch name := path.Base(f.Path); {
+		case strings.HasPrefix(name, "schema-"):
+			schemas = append(schemas, f.Path)
+		case strings.HasPrefix(name, "snapshot-"):
+			snapshots = append(snapshots, f.Path)
+		default:
+			rest = append(rest, f.Path)
+		}
+	}
+	// Branches before the main one, and within each by number.
+	slices.SortFunc(schemas, func(a, b string) int {
+		return cmp.Or(cmp.Compare(path.Dir(a), path.Dir(b)), len(a)-len(b), cmp.Compare(a, b))
+	})
+	if err := deleteInOrder(ctx, h, schemas...); err != nil {
+		return err
+	}
+	if err := deleteAll(ctx, h, rest); err != nil {
+		return err
+	}
+	return deleteAll(ctx, h, snapshots)
+}
