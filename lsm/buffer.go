@@ -14,7 +14,6 @@ import (
 	"github.com/lake/lake/internal/options"
 	"github.com/lake/lake/internal/parallel"
 	"github.com/lake/lake/internal/rowbuffer"
-	"github.com/lake/lake/internal/sortkey"
 	"github.com/lake/lake/internal/spill"
 )
 
@@ -47,18 +46,43 @@ func (b *Buffer) Add(rows column.Batch, kinds []format.RowKind, slots []int32, r
 		b.zeros = make([]int64, len(kinds))
 	}
 	records := append(slices.Clone(rows), column.Of(layout.SequenceField.Type, b.zeros[:len(kinds)]), column.Of(layout.KindField.Type, kinds))
-	b.memory.Add(records, slots, release)
+	if len(kinds) < minPieceRows {
+		b.memory.Add(records, slots, release)
+		return b.spillIfFull()
+	}
+	defer release()
+	step := int(max(minPieceRows, pieceBytes*int64(len(kinds))/records.Size()))
+	for from := 0; from < len(kinds); {
+		n := min(2*b.env.Workers, (len(kinds)-from+step-1)/step)
+		pieces, pieceSlots := make([]column.Batch, n), make([][]int32, n)
+		err := parallel.Each(b.env.Workers, n, func(i int) error {
+			first, end := from+i*step, min(from+(i+1)*step, len(kinds))
+			pieces[i], pieceSlots[i] = b.presort(records.Slice(first, end), slots[first:end])
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+		for i, piece := range pieces {
+			from += piece.Len()
+			b.memory.Add(piece, pieceSlots[i], piece.Recycle)
+			column.Free(pieceSlots[i])
+		}
+		if err := b.spillIfFull(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *Buffer) spillIfFull() error {
 	if b.memory.Size() < b.budget {
 		return nil
 	}
-	return b.spill()
-}
-
-func (b *Buffer) spill() error {
 	slots := b.memory.Slots()
 	runs := make([][]spill.Block, len(slots))
 	err := parallel.Each(b.env.Workers, len(slots), func(i int) (err error) {
-		runs[i], err = park(b.scratch, b.thinned(b.sorted(slots[i])), b.number)
+		runs[i], err = park(b.scratch, parallel.Prefetch(b.thinned(b.sorted(slots[i])), b.ahead(slots[i])), b.number)
 		return err
 	})
 	if err != nil {
@@ -71,6 +95,14 @@ func (b *Buffer) spill() error {
 	b.spills++
 	b.memory.Reset()
 	return nil
+}
+
+// ahead gives a large slot a pipeline, so that it can use more than one core.
+func (b *Buffer) ahead(slot int) int {
+	if b.Rows(slot) <= int64(b.memory.ChunkRows()) {
+		return 0
+	}
+	return b.env.Ahead(1)
 }
 
 // number marks records from memory as newer than all that were spilled.
@@ -108,41 +140,6 @@ func (b *Buffer) thinned(windows iter.Seq2[*window, error]) iter.Seq2[*window, e
 		}
 		return nil
 	})
-}
-
-// sorted yields the records that a slot has in memory.
-func (b *Buffer) sorted(slot int) iter.Seq2[*window, error] {
-	return func(yield func(*window, error) bool) {
-		rows := b.memory.Rows(slot)
-		if rows.Len() == 0 {
-			return
-		}
-		columns := rows.Columns(b.key)
-		keys := sortkey.Encode(columns)
-		columns.Recycle()
-		order, bounds := sortkey.Sort(keys)
-		keys.Recycle()
-		defer column.Free(order)
-		defer column.Free(bounds)
-		for g, step := 0, int32(b.memory.ChunkRows()); g < len(bounds)-1; {
-			first := bounds[g]
-			n, _ := slices.BinarySearch(bounds[g:len(bounds)-1], first+step)
-			w := &window{bounds: column.Alloc[int32](n + 1)}
-			for i := range w.bounds {
-				w.bounds[i] = bounds[g+i] - first
-			}
-			w.Selection = column.Selection{Sources: rows.Sources, Refs: column.Alloc[column.Ref](int(w.bounds[n]))}
-			for i := range w.Refs {
-				w.Refs[i] = rows.Refs[order[int(first)+i]]
-			}
-			if g += n; b.sequence != nil {
-				b.order(w)
-			}
-			if !yield(w, nil) {
-				return
-			}
-		}
-	}
 }
 
 // all yields every record of a slot, in merge order.
@@ -198,7 +195,7 @@ func (b *Buffer) Replay(slot int, visit func(rows column.Batch, kinds []format.R
 // Flush writes a slot as one sorted run, and its records as they came to
 // changelog, unless that is nil. Different slots may be flushed at once.
 func (b *Buffer) Flush(ctx context.Context, slot int, data, changelog *datafile.Writer) error {
-	for w, err := range parallel.Prefetch(b.all(slot), b.env.Ahead(min(1, len(b.spilled[slot])))) {
+	for w, err := range parallel.Prefetch(b.all(slot), b.ahead(slot)) {
 		if err == nil {
 			err = context.Cause(ctx)
 		}

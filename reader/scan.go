@@ -35,38 +35,7 @@ func (s section) cost() (cost int64) {
 
 // inOrder reads sections concurrently, passes each batch through edit, and yields them in order.
 func (q *query) inOrder(ctx context.Context, sections []section, edit func(column.Batch) column.Batch) iter.Seq2[column.Batch, error] {
-	return parallel.Sequence(func(emit func(column.Batch) bool) error {
-		ctx, cancel := context.WithCancel(ctx)
-		var (
-			started []*parallel.Ahead[column.Batch]
-			cost    int64
-		)
-		defer func() {
-			cancel()
-			for _, running := range started {
-				running.Stop()
-			}
-		}()
-		e := q.view.Env
-		for i := range sections {
-			for next := i + len(started); next < len(sections) && len(started) < e.Requests; next++ {
-				if len(started) > 0 && cost+sections[next].cost() > aheadBytes {
-					break
-				}
-				started, cost = append(started, parallel.Start(q.rows(ctx, sections[next], edit), e.Ahead(2))), cost+sections[next].cost()
-			}
-			for batch, err := range started[0].All {
-				if err == nil {
-					err = context.Cause(ctx)
-				}
-				if err != nil || !emit(batch) {
-					return err
-				}
-			}
-			started, cost = started[1:], cost-sections[i].cost()
-		}
-		return nil
-	})
+	return readAhead(ctx, q.view.Env, sections, func(ctx context.Context, s section) iter.Seq2[column.Batch, error] { return q.rows(ctx, s, edit) })
 }
 
 func (q *query) rows(ctx context.Context, s section, edit func(column.Batch) column.Batch) iter.Seq2[column.Batch, error] {

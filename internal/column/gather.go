@@ -147,7 +147,11 @@ func gatherBytes(sources []*Vector, refs []Ref, starts, offsets []int32) []byte 
 	}
 	total := int(offsets[len(refs)])
 	out := Alloc[byte](total + 3*block)
+	long := total > block*len(refs)
 	for i, ref := range refs {
+		if long && i%warmRows == 0 {
+			warm(all, refs[i:min(i+warmRows, len(refs))], starts[i:], offsets[i:])
+		}
 		from, to := all[ref.Source][starts[i]:], out[offsets[i]:]
 		switch n := offsets[i+1] - offsets[i]; {
 		case n <= block && len(from) >= block:
@@ -162,6 +166,40 @@ func gatherBytes(sources []*Vector, refs []Ref, starts, offsets []int32) []byte 
 		}
 	}
 	return out[:total]
+}
+
+const warmRows = 64
+
+// warm loads a byte from each end of some values. In this tight loop their cache
+// misses overlap, whereas the copies would wait for them one by one.
+//
+//go:noinline
+func warm(all [][]byte, refs []Ref, starts, offsets []int32) (sum byte) {
+	for i, ref := range refs {
+		if n := offsets[i+1] - offsets[i]; n > 0 {
+			value := all[ref.Source][starts[i]:]
+			sum += value[0] + value[n/2] + value[n-1]
+		}
+	}
+	return sum
+}
+
+// Warm reads a vector into the cache from front to back, which the hardware does
+// many times faster than a gather's random reads would.
+//
+//go:noinline
+func (v *Vector) Warm() (sum byte) {
+	const cacheLine = 64
+	data := v.Data
+	if v.Offsets != nil && v.Children == nil {
+		data = data[v.Offsets[0]:v.Offsets[v.Len]]
+	}
+	for _, buffer := range [][]byte{v.Valid, View[byte](v.Offsets), data} {
+		for i := 0; i < len(buffer); i += cacheLine {
+			sum += buffer[i]
+		}
+	}
+	return sum
 }
 
 // Repeat returns n copies of one row of v.
