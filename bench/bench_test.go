@@ -76,8 +76,7 @@ func TestWorkloadsAreValidAndRepeatable(t *testing.T) {
 }
 
 func TestEventsHaveTheStatedShape(t *testing.T) {
-	w := workloads[slices.IndexFunc(workloads, func(w workload) bool { return w.dedupLog })]
-	d, err := generate(&w, 0.002, "")
+	d, err := generate(workloadNamed("dedup"), 0.002, "")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -125,8 +124,8 @@ func TestWrongResultsFailTheRound(t *testing.T) {
 }
 
 func TestReportJudgesAgainstTheBestRival(t *testing.T) {
-	var r report
-	r.add(&workloads[0], []result{
+	var p part
+	p.add(&workloads[0], []result{
 		{"merge-scan", lakeName, []sample{{Seconds: 9}, {Seconds: 1}, {Seconds: 2}}},
 		{"merge-scan", lakectlName, []sample{{Seconds: 2, PeakBytes: 260e6}}},
 		{"merge-scan", javaName, []sample{{Seconds: 8}}},
@@ -139,9 +138,10 @@ func TestReportJudgesAgainstTheBestRival(t *testing.T) {
 		{"orders merge-scan", "lakectl faster than java", "×", 4, 3, true},
 		{"orders merge-scan", "lakectl peak memory", " MB", 260, 250, false},
 	}
-	if !slices.Equal(r.Verdicts, want) {
-		t.Errorf("got %v, want %v", r.Verdicts, want)
+	if !slices.Equal(p.Verdicts, want) {
+		t.Errorf("got %v, want %v", p.Verdicts, want)
 	}
+	r := report{Parts: []part{p}}
 	var svg struct {
 		Rectangles []struct{} `xml:"rect"`
 	}

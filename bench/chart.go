@@ -20,7 +20,7 @@ func (r *report) chart() string {
 	var b strings.Builder
 	top := margin + 2*lineHeight
 	bottom := top
-	for i, sr := range r.Steps {
+	for i, sr := range r.steps() {
 		if i%chartColumns == 0 {
 			top = bottom
 		}
@@ -31,7 +31,7 @@ func (r *report) chart() string {
 <rect width="100%%" height="100%%" fill="#fff"/>
 <text x="%d" y="%d">Seconds; shorter is better. %s.</text>
 %s</svg>
-`, 2*margin+chartColumns*panelWidth, bottom, margin, margin+lineHeight/2, r.caption(), &b)
+`, 2*margin+chartColumns*panelWidth, bottom, margin, margin+lineHeight/2, r.machine(), &b)
 }
 
 func (sr stepReport) draw(b *strings.Builder, x, y int) {

@@ -55,12 +55,7 @@ func generate(w *workload, scale float64, dir string) (*dataset, error) {
 		for n, pick := range step.commits {
 			in := &input{name: filepath.Join(dir, fmt.Sprintf("input-%d-%d", s, n)), schema: schema.Arrow()}
 			for keys := range slices.Chunk(pick(rng, len(table.seen), scale), batchRows) {
-				batch := column.NewBatch(schema.Fields)
-				for c, def := range w.columns {
-					for _, key := range keys {
-						def.generate(batch[c], rng, key)
-					}
-				}
+				batch := w.rows(schema, rng, keys)
 				table.write(batch, keys)
 				in.batches = append(in.batches, batch)
 			}
@@ -70,6 +65,17 @@ func generate(w *workload, scale float64, dir string) (*dataset, error) {
 		d.stages = append(d.stages, st)
 	}
 	return d, nil
+}
+
+// rows makes a row for each key.
+func (w *workload) rows(schema *format.Schema, rng *rand.Rand, keys []int) column.Batch {
+	batch := column.NewBatch(schema.Fields)
+	for c, def := range w.columns {
+		for _, key := range keys {
+			def.generate(batch[c], rng, key)
+		}
+	}
+	return batch
 }
 
 func (s *stage) inputNames() (names []string) {

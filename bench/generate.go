@@ -155,3 +155,5 @@ func repeatingKeys(rows, period int) keyPicker {
 		return keys
 	}
 }
+
+func oneOldKey(rng *rand.Rand, known int, _ float64) []int { return []int{rng.IntN(known)} }

@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"io"
+	"iter"
 	"os"
 	"path/filepath"
 	"runtime"
 	"runtime/pprof"
+	"slices"
 	"strings"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -41,11 +43,16 @@ func (p *lakePeer) hold(s *stage) error {
 }
 
 func (p *lakePeer) create(table string) error {
-	schema, err := format.ParseCreateTable(p.data.lakeDDL())
-	if err == nil {
-		_, err = lake.Create(context.Background(), table, schema)
-	}
+	_, err := createTable(context.Background(), table, p.data.lakeDDL())
 	return err
+}
+
+func createTable(ctx context.Context, table, ddl string, options ...lake.Option) (*lake.Table, error) {
+	schema, err := format.ParseCreateTable(ddl)
+	if err != nil {
+		return nil, err
+	}
+	return lake.Create(ctx, table, schema, options...)
 }
 
 func (p *lakePeer) run(table string, s *stage) (_ sample, err error) {
@@ -90,49 +97,73 @@ func (p *lakePeer) change(ctx context.Context, table string, s *stage) error {
 	if err != nil {
 		return err
 	}
-	switch {
-	case s.action == compact:
+	if s.action == compact {
 		_, err := t.Compact(ctx, lake.CompactOptions{Full: true})
 		return err
-	case p.data.dedupLog:
-		a, err := t.NewAppender(ctx, writer.Options{})
-		if err != nil {
-			return err
-		}
-		return errors.Join(commitEach(ctx, p, s, a.Append, a.Commit), a.Close())
-	default:
-		w, err := t.NewWriter(ctx, writer.Options{})
-		if err != nil {
-			return err
-		}
-		return errors.Join(commitEach(ctx, p, s, w.Upsert, w.Commit), w.Close())
 	}
-}
-
-func commitEach[Result any](
-	ctx context.Context, p *lakePeer, s *stage,
-	add func(context.Context, arrow.Record) error, commit func(context.Context) (Result, error),
-) error {
-	for _, in := range s.inputs {
-		for _, record := range p.held[in] {
-			if err := add(ctx, record); err != nil {
-				return err
-			}
-		}
-		if _, err := commit(ctx); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func scanLake(table string, visit func(arrow.Record) error) error {
-	ctx := context.Background()
-	t, err := lake.Open(ctx, table)
+	out, err := newSink(ctx, t)
 	if err != nil {
 		return err
 	}
-	for record, err := range t.Scan(ctx, reader.Options{}) {
+	for _, in := range s.inputs {
+		if _, err = out.write(ctx, slices.Values(p.held[in])); err != nil {
+			break
+		}
+	}
+	return errors.Join(err, out.Close())
+}
+
+// A sink is a table's writer or its appender.
+type sink struct {
+	io.Closer
+	add    func(context.Context, arrow.Record) error
+	commit func(context.Context) (writer.Result, error)
+}
+
+func newSink(ctx context.Context, t *lake.Table) (sink, error) {
+	if len(t.Schema().PrimaryKey) == 0 {
+		a, err := t.NewAppender(ctx, writer.Options{})
+		return sink{a, a.Append, a.Commit}, err
+	}
+	w, err := t.NewWriter(ctx, writer.Options{})
+	return sink{w, w.Upsert, w.Commit}, err
+}
+
+// write makes one commit.
+func (s sink) write(ctx context.Context, records iter.Seq[arrow.Record]) (writer.Result, error) {
+	for record := range records {
+		if err := s.add(ctx, record); err != nil {
+			return writer.Result{}, err
+		}
+	}
+	return s.commit(ctx)
+}
+
+// writeCold makes one commit as a new process would, and waits for the work that it sets off.
+func writeCold(ctx context.Context, table string, records iter.Seq[arrow.Record], options ...lake.Option) (writer.Result, error) {
+	t, err := lake.Open(ctx, table, options...)
+	if err != nil {
+		return writer.Result{}, err
+	}
+	out, err := newSink(ctx, t)
+	if err != nil {
+		return writer.Result{}, err
+	}
+	result, err := out.write(ctx, records)
+	return result, errors.Join(err, out.Close())
+}
+
+func scanLake(table string, visit func(arrow.Record) error, options ...lake.Option) error {
+	ctx := context.Background()
+	t, err := lake.Open(ctx, table, options...)
+	if err != nil {
+		return err
+	}
+	return visitAll(t.Scan(ctx, reader.Options{}), visit)
+}
+
+func visitAll(records iter.Seq2[arrow.Record, error], visit func(arrow.Record) error) error {
+	for record, err := range records {
 		if err == nil {
 			err = visit(record)
 		}
@@ -141,6 +172,15 @@ func scanLake(table string, visit func(arrow.Record) error) error {
 		}
 	}
 	return nil
+}
+
+// checkTable reads every value of a table.
+func checkTable(table string, want checksum, options ...lake.Option) error {
+	var got checksum
+	if err := scanLake(table, got.addRecord, options...); err != nil {
+		return err
+	}
+	return got.expect(want)
 }
 
 // touch reads what Java's scan does: every number, and where every string ends.

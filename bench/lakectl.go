@@ -15,14 +15,17 @@ type lakectlPeer struct {
 }
 
 func startLakectl(extension string) func(*settings, *dataset) (peer, error) {
-	return func(s *settings, d *dataset) (peer, error) {
-		build := exec.Command("go", "build", "-o", s.cached("lakectl"), "./cmd/lakectl")
-		build.Dir = s.root
-		if output, err := build.CombinedOutput(); err != nil {
-			return nil, fmt.Errorf("build lakectl: %w\n%s", err, output)
-		}
-		return &lakectlPeer{s, d, extension}, nil
+	return func(s *settings, d *dataset) (peer, error) { return &lakectlPeer{s, d, extension}, buildLakectl(s) }
+}
+
+// buildLakectl builds as a release does.
+func buildLakectl(s *settings) error {
+	build := exec.Command("go", "build", "-tags", "disable_grpc_modules", "-o", s.cached("lakectl"), "./cmd/lakectl")
+	build.Dir = s.root
+	if output, err := build.CombinedOutput(); err != nil {
+		return fmt.Errorf("build lakectl: %w\n%s", err, output)
 	}
+	return nil
 }
 
 func (p *lakectlPeer) hold(s *stage) (err error) {

@@ -1,24 +1,26 @@
 // Command bench times lake beside its peers on the same rows, checks every
-// result, and reports the ratios beside their targets. Start it with bench/run,
-// which installs the peers.
+// result, and reports the ratios beside their targets. Its studies measure lake
+// alone, at scale. Start it with bench/run, which installs the peers.
 package main
 
 import (
+	"context"
 	"errors"
 	"flag"
 	"fmt"
 	"log"
 	"os"
+	"path"
 	"path/filepath"
-	"runtime"
-	"slices"
 	"strings"
+	"time"
 
 	"github.com/lake/lake/internal/javadriver"
 )
 
 type settings struct {
 	workloads []workload
+	studies   []study
 	peers     []peerDef
 	scale     float64
 	repeats   int
@@ -29,16 +31,19 @@ type settings struct {
 }
 
 // cached names something that bench/run installs.
-func (s *settings) cached(path ...string) string {
-	return filepath.Join(s.root, ".cache", "bench", filepath.Join(path...))
+func (s *settings) cached(elements ...string) string {
+	return filepath.Join(s.root, ".cache", "bench", filepath.Join(elements...))
 }
 
 func main() {
 	log.SetFlags(0)
 	var err error
-	if len(os.Args) > 3 && os.Args[1] == launchCommand {
+	switch {
+	case len(os.Args) > 3 && os.Args[1] == launchCommand:
 		err = launch(os.Args[2], os.Args[3], os.Args[4:])
-	} else {
+	case len(os.Args) == 4 && os.Args[1] == growCommand:
+		err = growAsChild(os.Args[2], os.Args[3])
+	default:
 		err = benchmark()
 	}
 	if err != nil {
@@ -51,32 +56,59 @@ func benchmark() error {
 	if err != nil {
 		return err
 	}
-	r := report{Platform: runtime.GOOS + "/" + runtime.GOARCH, Cores: runtime.NumCPU(), Scale: s.scale, Repeats: s.repeats}
+	r, err := loadReport(s.out)
+	if err != nil {
+		return err
+	}
+	// Each part is saved as it ends, so that an interrupted run loses only one.
+	take := func(name string, fill func(p *part, dir string) error) {
+		p, start := part{Name: name, Scale: s.scale, Repeats: s.repeats}, time.Now()
+		dir, failure := os.MkdirTemp(s.dir, name)
+		if failure == nil {
+			failure = errors.Join(fill(&p, dir), os.RemoveAll(dir))
+		}
+		if failure != nil {
+			p.Failure = failure.Error()
+			err = errors.Join(err, fmt.Errorf("%s: %w", name, failure))
+		}
+		log.Printf("%s took %.0f s in all", name, time.Since(start).Seconds())
+		r.put(p)
+		err = errors.Join(err, r.save(s.out))
+	}
 	for _, w := range s.workloads {
-		results, failure := runWorkload(s, &w)
-		r.add(&w, results)
-		err = errors.Join(err, failure)
+		take(w.name, func(p *part, dir string) error {
+			results, err := runWorkload(s, &w, dir)
+			p.add(&w, results)
+			return err
+		})
+	}
+	for _, st := range s.studies {
+		take(st.name, func(p *part, dir string) error { return st.run(context.Background(), &trial{s, p, dir}) })
 	}
 	fmt.Print(r.markdown())
-	return errors.Join(err, r.save(s.out))
+	return err
 }
 
 func parseFlags() (s *settings, err error) {
-	s = &settings{workloads: workloads, peers: peers}
+	s = &settings{peers: peers}
 	if s.root, err = javadriver.RepositoryRoot(); err != nil {
 		return nil, err
 	}
-	subsetFlag("workloads", &s.workloads, func(w workload) string { return w.name })
-	subsetFlag("peers", &s.peers, func(p peerDef) string { return p.name })
+	subsetFlag("workloads", workloads, &s.workloads, func(w workload) string { return w.name })
+	subsetFlag("studies", studies, &s.studies, func(s study) string { return s.name })
+	subsetFlag("peers", peers, &s.peers, func(p peerDef) string { return p.name })
 	flag.Float64Var(&s.scale, "scale", 1, "multiply the rows by this `factor`")
 	flag.IntVar(&s.repeats, "repeats", 3, "timed `rounds`, after one that is discarded")
 	flag.StringVar(&s.javaHeap, "java-heap", "8g", "the warm JVM's heap `size`")
 	flag.StringVar(&s.profiles, "cpuprofile", "", "write a CPU profile of each of lake's steps into this `directory`")
 	flag.StringVar(&s.dir, "dir", s.cached("tables"), "`directory` for tables and inputs while they are in use")
-	flag.StringVar(&s.out, "out", s.cached("results"), "`directory` for results.md, results.json and results.svg")
+	flag.StringVar(&s.out, "out", s.cached("results"), "`directory` for results.md, results.json and results.svg, which keep the parts that are not run again")
 	flag.Parse()
 	if flag.NArg() > 0 || s.scale <= 0 || s.repeats < 1 {
 		return nil, errors.New("bench takes only flags, a scale above 0 and at least one repeat; see -help")
+	}
+	if s.workloads == nil && s.studies == nil {
+		s.workloads = workloads
 	}
 	if s.dir, err = filepath.Abs(s.dir); err != nil {
 		return nil, err
@@ -84,21 +116,24 @@ func parseFlags() (s *settings, err error) {
 	return s, os.MkdirAll(s.dir, 0o750)
 }
 
-// subsetFlag declares a flag that narrows items to those it names.
-func subsetFlag[T any](flagName string, items *[]T, nameOf func(T) string) {
-	all := *items
+// subsetFlag declares a flag that sets chosen to those of all that it names.
+func subsetFlag[T any](flagName string, all []T, chosen *[]T, nameOf func(T) string) {
 	var names []string
 	for _, item := range all {
 		names = append(names, nameOf(item))
 	}
-	flag.Func(flagName, "run only these `names`, of "+strings.Join(names, ","), func(value string) error {
-		*items = nil
-		for name := range strings.SplitSeq(value, ",") {
-			i := slices.Index(names, name)
-			if i < 0 {
-				return fmt.Errorf("%q is none of %s", name, strings.Join(names, ", "))
+	flag.Func(flagName, "run only these `names`, in which * matches anything, of "+strings.Join(names, ","), func(value string) error {
+		*chosen = nil
+		for pattern := range strings.SplitSeq(value, ",") {
+			before := len(*chosen)
+			for i, name := range names {
+				if matches, _ := path.Match(pattern, name); matches {
+					*chosen = append(*chosen, all[i])
+				}
 			}
-			*items = append(*items, all[i])
+			if len(*chosen) == before {
+				return fmt.Errorf("%q is none of %s", pattern, strings.Join(names, ", "))
+			}
 		}
 		return nil
 	})

@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/binary"
+	"fmt"
 	"slices"
 
 	"github.com/cespare/xxhash/v2"
@@ -42,13 +43,24 @@ type checksum struct {
 	sum  uint64
 }
 
-func (s *checksum) addRow(cells []cell) {
+func hashRow(cells []cell) uint64 {
 	hash := uint64(1)
 	for _, c := range cells {
 		hash = mix(hash + c)
 	}
+	return hash
+}
+
+func (s *checksum) addRow(cells []cell) {
 	s.rows++
-	s.sum += hash
+	s.sum += hashRow(cells)
+}
+
+func (s *checksum) expect(want checksum) error {
+	if *s != want {
+		return fmt.Errorf("wrong result: %d rows with checksum %x, want %d with %x", s.rows, s.sum, want.rows, want.sum)
+	}
+	return nil
 }
 
 func (s *checksum) addBatch(batch column.Batch) {

@@ -4,19 +4,35 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
-	"strings"
 )
 
 type report struct {
-	Platform string       `json:"platform"`
-	Cores    int          `json:"cores"`
+	Platform string `json:"platform"`
+	Cores    int    `json:"cores"`
+	Parts    []part `json:"parts"`
+}
+
+// A part is one run of a workload, which has steps, or of a study, which has figures.
+type part struct {
+	Name     string       `json:"name"`
 	Scale    float64      `json:"scale"`
 	Repeats  int          `json:"repeats"`
-	Steps    []stepReport `json:"steps"`
-	Verdicts []verdict    `json:"targets"`
+	Steps    []stepReport `json:"steps,omitempty"`
+	Figures  []figure     `json:"figures,omitempty"`
+	Verdicts []verdict    `json:"targets,omitempty"`
+	Failure  string       `json:"failure,omitempty"`
+}
+
+// A figure is a measurement that has no target.
+type figure struct {
+	Measure string  `json:"measure"`
+	Unit    string  `json:"unit"`
+	Value   float64 `json:"value"`
 }
 
 type stepReport struct {
@@ -60,7 +76,7 @@ func median(values []float64) float64 {
 	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
 }
 
-func (r *report) add(w *workload, results []result) {
+func (p *part) add(w *workload, results []result) {
 	for _, st := range w.steps {
 		sr := stepReport{Name: w.name + " " + st.name}
 		for _, res := range results {
@@ -69,8 +85,8 @@ func (r *report) add(w *workload, results []result) {
 			}
 		}
 		if sr.Peers != nil {
-			r.Steps = append(r.Steps, sr)
-			r.Verdicts = append(r.Verdicts, sr.judge(st)...)
+			p.Steps = append(p.Steps, sr)
+			p.Verdicts = append(p.Verdicts, sr.judge(st)...)
 		}
 	}
 }
@@ -108,30 +124,41 @@ func (sr stepReport) judge(st step) (verdicts []verdict) {
 
 func megabytes(bytes int64) float64 { return float64(bytes) / 1e6 }
 
-func (r *report) caption() string {
-	return fmt.Sprintf("%s, %d cores, scale %g, median of %d", r.Platform, r.Cores, r.Scale, r.Repeats)
+// loadReport returns what earlier runs saved in dir, if anything.
+func loadReport(dir string) (*report, error) {
+	here := &report{Platform: runtime.GOOS + "/" + runtime.GOARCH, Cores: runtime.NumCPU()}
+	name := filepath.Join(dir, "results.json")
+	text, err := os.ReadFile(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return here, nil
+	} else if err != nil {
+		return nil, err
+	}
+	var saved report
+	if json.Unmarshal(text, &saved) != nil || saved.Platform != here.Platform || saved.Cores != here.Cores {
+		return nil, fmt.Errorf("%s is not a report of this machine; remove it, or choose another -out", name)
+	}
+	return &saved, nil
 }
 
-func (r *report) markdown() string {
-	var b strings.Builder
-	fmt.Fprintf(&b, "%s. Spread is the slowest less the fastest, over the median. "+
-		"Peak memory is resident; except for lakectl it includes the input rows, and for Java a heap sized for speed.\n\n", r.caption())
-	b.WriteString("| Step | Peer | Seconds | Spread | CPU seconds | MB on disk | Peak MB |\n|---|---|--:|--:|--:|--:|--:|\n")
-	for _, sr := range r.Steps {
-		for _, s := range sr.Peers {
-			fmt.Fprintf(&b, "| %s | %s | %.3f | %.0f%% | %.2f | %.1f | %.0f |\n",
-				sr.Name, s.Peer, s.Seconds, 100*s.Spread, s.CPUSeconds, megabytes(s.DiskBytes), megabytes(s.PeakBytes))
-		}
+// put replaces a part whole, since only times of one run can be compared.
+func (r *report) put(p part) {
+	var order []string
+	for _, w := range workloads {
+		order = append(order, w.name)
 	}
-	b.WriteString("\n| Step | Measure | Measured | Target | |\n|---|---|--:|--:|---|\n")
-	for _, v := range r.Verdicts {
-		outcome := "**missed**"
-		if v.Met {
-			outcome = "met"
-		}
-		fmt.Fprintf(&b, "| %s | %s | %.2f%s | %g%s | %s |\n", v.Step, v.Measure, v.Measured, v.Unit, v.Target, v.Unit, outcome)
+	for _, s := range studies {
+		order = append(order, s.name)
 	}
-	return b.String()
+	r.Parts = append(slices.DeleteFunc(r.Parts, func(old part) bool { return old.Name == p.Name }), p)
+	slices.SortFunc(r.Parts, func(a, b part) int { return slices.Index(order, a.Name) - slices.Index(order, b.Name) })
+}
+
+func (r *report) steps() (steps []stepReport) {
+	for _, p := range r.Parts {
+		steps = append(steps, p.Steps...)
+	}
+	return steps
 }
 
 func (r *report) save(dir string) error {

@@ -17,12 +17,7 @@ type result struct {
 }
 
 // runWorkload returns the results of the peers that passed, and the errors of those that did not.
-func runWorkload(s *settings, w *workload) (results []result, err error) {
-	dir, err := os.MkdirTemp(s.dir, w.name)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+func runWorkload(s *settings, w *workload, dir string) (results []result, err error) {
 	d, err := generate(w, s.scale, dir)
 	if err != nil {
 		return nil, err
@@ -101,14 +96,18 @@ func runRound(p peer, stages []*stage, table string, checked bool) (samples []sa
 
 func check(p peer, table string, a action, took sample, want checksum) error {
 	if a == scan {
-		if took.rows != want.rows {
-			return fmt.Errorf("wrong result: %d rows, want %d", took.rows, want.rows)
-		}
-		return nil
+		return expectCount("rows", took.rows, want.rows)
 	}
 	got, err := p.verify(table)
-	if err == nil && got != want {
-		err = fmt.Errorf("wrong result: %d rows with checksum %x, want %d with %x", got.rows, got.sum, want.rows, want.sum)
+	if err != nil {
+		return err
 	}
-	return err
+	return got.expect(want)
+}
+
+func expectCount(what string, got, want int64) error {
+	if got != want {
+		return fmt.Errorf("wrong result: %d %s, want %d", got, what, want)
+	}
+	return nil
 }

@@ -124,6 +124,12 @@ var workloads = []workload{
 	ordersVariant(workload{name: "one-bucket", merge: keepLast, options: writeOnly("bucket", "1")}, rustOnly, 4),
 }
 
+// workloadNamed returns a copy, for a study to change.
+func workloadNamed(name string) *workload {
+	w := workloads[slices.IndexFunc(workloads, func(w workload) bool { return w.name == name })]
+	return &w
+}
+
 // ordersVariant completes a workload that differs from orders in one respect
 // and takes the first of its steps.
 func ordersVariant(w workload, others []string, steps int) workload {

@@ -7,11 +7,12 @@ import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import TypeAlias
 
 import deltalake
+import duckdb
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
@@ -137,6 +138,26 @@ def convert(file: str, to: str) -> None:
         pq.write_table(load(file), to, compression="zstd", compression_level=1)
 
 
+@cache
+def database() -> duckdb.DuckDBPyConnection:
+    return duckdb.connect(config={"threads": CORES, "autoinstall_known_extensions": False})
+
+
+def export(file: str, to: str) -> None:
+    """Has DuckDB turn Parquet into the text that it and lake then parse."""
+    kind = "csv" if to.endswith(".csv") else "json"
+    database().execute(f"COPY (FROM read_parquet($file)) TO $to (FORMAT {kind})", {"file": file, "to": to})
+
+
+def parse(file: str, columns: list[tuple[str, str]]) -> int:
+    """Has DuckDB parse every value, with the types given and nothing kept, and counts the rows."""
+    read = "read_json($file, format = 'newline_delimited'"
+    if file.endswith(".csv"):
+        read = "read_csv($file, header = true, auto_detect = false"
+    query = f"SELECT count(*), count(COLUMNS(*)) FROM {read}, columns = $columns)"
+    return int(database().execute(query, {"file": file, "columns": dict(columns)}).fetchall()[0][0])
+
+
 def main() -> None:
     peers: dict[str, Callable[[], Peer]] = {"paimon-rust": PaimonRust, "delta-rs": DeltaRs, "floor": Floor}
     peer = peers[sys.argv[1]]()
@@ -146,6 +167,8 @@ def main() -> None:
         "scan": peer.scan,
         "dump": peer.dump,
         "convert": convert,
+        "export": export,
+        "parse": parse,
     }
     for line in sys.stdin:
         request = json.loads(line)
