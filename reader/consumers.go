@@ -92,6 +92,7 @@ func placeConsumer(ctx context.Context, head *snapshot.View, name string, to Pos
 		return cursor{}, err
 	}
 	if _, err = c.peek(ctx); !errors.Is(err, errs.ErrNotFound) {
+		c.held = true
 		return c, err
 	}
 	ctx, cancel := env.Detach(ctx)
@@ -103,7 +104,7 @@ func placeConsumer(ctx context.Context, head *snapshot.View, name string, to Pos
 }
 
 func cursorOf(h *snapshot.History, stored snapshot.Consumer) cursor {
-	c := cursor{history: h, next: stored.NextSnapshot, whole: stored.Whole, consumer: stored.Name}
+	c := cursor{history: h, next: stored.NextSnapshot, whole: stored.Whole, consumer: stored.Name, held: true}
 	if stored.Parent != "" {
 		c.last = &snapshot.Snapshot{ID: c.next - 1, DeltaList: stored.Parent}
 	}

@@ -27,6 +27,8 @@ type cursor struct {
 
 	consumer string
 	stored   time.Time
+	// held tells that expiry is bound to see the consumer before it deletes next.
+	held bool
 }
 
 // after returns the place behind s, which is nil for an empty table.
@@ -64,13 +66,27 @@ func (c *cursor) peek(ctx context.Context) (*snapshot.Snapshot, error) {
 	case err != nil:
 		return nil, err
 	case c.next < boundary:
-		return nil, c.lost(ctx)
+		return c.spared(ctx, found)
 	case found != nil:
 		return found, nil
 	case c.next == 1:
 		return nil, c.checkTableExists(ctx)
 	}
 	return c.reorient(ctx)
+}
+
+// spared judges a snapshot below the boundary. An expiry that met a new consumer
+// only after raising that leaves the consumer's snapshots in place. The
+// successor tells such a one from what a stalled writer put under a freed number.
+func (c *cursor) spared(ctx context.Context, found *snapshot.Snapshot) (*snapshot.Snapshot, error) {
+	if c.held && found != nil {
+		if successor, err := c.history.Find(ctx, found.ID+1); err != nil {
+			return nil, err
+		} else if successor != nil && successor.Follows(found) {
+			return found, nil
+		}
+	}
+	return nil, c.lost(ctx)
 }
 
 func (c *cursor) checkTableExists(ctx context.Context) error {
@@ -156,7 +172,7 @@ func (c *cursor) explain(ctx context.Context, read *snapshot.Snapshot, failure e
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	if now, err := c.history.Get(ctx, read.ID); errors.Is(err, errs.ErrNotFound) || err == nil && !now.Same(read) {
+	if now, err := c.peek(ctx); errors.Is(err, errs.ErrNotFound) || err == nil && !now.Same(read) {
 		return c.lost(ctx)
 	}
 	return failure

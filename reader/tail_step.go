@@ -58,8 +58,12 @@ func (s step) previous(ctx context.Context) (*snapshot.View, error) {
 	if s.view.ID() == 1 {
 		return v, nil
 	}
+	find := v.Get
+	if s.at.held {
+		find = v.Find // it may have been spared below the boundary
+	}
 	var err error
-	if v.Snapshot, err = v.Get(ctx, s.view.ID()-1); errors.Is(err, errs.ErrNotFound) {
+	if v.Snapshot, err = find(ctx, s.view.ID()-1); errors.Is(err, errs.ErrNotFound) || err == nil && v.Snapshot == nil {
 		return nil, nil
 	}
 	return v, err
