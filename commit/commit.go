@@ -70,6 +70,9 @@ type Request struct {
 	Batch int64
 	// AllowEmpty makes a snapshot even of no changes, as a Job does.
 	AllowEmpty bool
+	// RewriteManifests also does, and leaves no trace of deleted files, whose
+	// entries hold keys and statistics.
+	RewriteManifests bool
 }
 
 // Result says how a commit ended.
@@ -220,7 +223,7 @@ func (c *committer) attempt(ctx context.Context, base *snapshot.View) (Result, e
 	if err != nil {
 		return Result{}, err
 	}
-	if changes.Empty() && c.request.Job == "" && !c.request.AllowEmpty {
+	if changes.Empty() && c.request.Job == "" && !c.request.AllowEmpty && !c.request.RewriteManifests {
 		return Result{Head: base}, nil
 	}
 	// The first Prepare does the long work, so the lock is taken only after it.

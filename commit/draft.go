@@ -29,15 +29,12 @@ func (c *committer) compose(ctx context.Context, draft *manifest.Draft, base *sn
 		next.IndexManifest, next.Watermark, next.NextRowID = s.IndexManifest, s.Watermark, s.NextRowID
 		// Time travel searches by time, so a slow clock must not turn it back.
 		next.TimeMillis = max(next.TimeMillis, s.TimeMillis)
-		if s.SchemaID == next.SchemaID {
+		if s.SchemaID == next.SchemaID && !c.request.RewriteManifests {
 			next.Statistics = s.Statistics
 		}
 	}
 
-	older, err := base.ManifestFiles(ctx)
-	if err == nil {
-		older, err = draft.Merge(ctx, older)
-	}
+	older, err := c.inherit(ctx, draft, base)
 	if err == nil {
 		next.BaseList, next.BaseListSize, err = draft.List(older)
 	}
@@ -51,6 +48,23 @@ func (c *committer) compose(ctx context.Context, draft *manifest.Draft, base *sn
 		next.IndexManifest, err = indexOf(ctx, draft, base, changes)
 	}
 	return next, err
+}
+
+// inherit returns the manifests that stand for base in its successor.
+func (c *committer) inherit(ctx context.Context, draft *manifest.Draft, base *snapshot.View) ([]manifest.File, error) {
+	files, err := base.ManifestFiles(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if !c.request.RewriteManifests {
+		return draft.Merge(ctx, files)
+	}
+	entries, err := c.Manifests.Entries(ctx, files, nil)
+	if err != nil {
+		return nil, err
+	}
+	live, _ := manifest.Net(entries)
+	return draft.Manifests(live)
 }
 
 // deltaOf puts deletions first. Java's expiry replays a delta by path, and the

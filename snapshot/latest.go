@@ -1,12 +1,9 @@
 package snapshot
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"io/fs"
 	"slices"
-	"strings"
 
 	"github.com/lake/lake/internal/errs"
 	"github.com/lake/lake/internal/parallel"
@@ -16,13 +13,8 @@ import (
 // file, a stray, is no part of the history, though LATEST may even name it.
 // This file tells the head from strays.
 
-const (
-	// maxHintLag is how far the head is chased past LATEST before listing is cheaper.
-	maxHintLag = 16
-	// undoneFile lists the delta lists of snapshots that were rolled back, a line each.
-	undoneFile = ".lake-undone"
-	maxUndone  = 4096
-)
+// maxHintLag is how far the head is chased past LATEST before listing is cheaper.
+const maxHintLag = 16
 
 // Latest returns the newest snapshot, or nil if the table has none.
 func (h *History) Latest(ctx context.Context) (*Snapshot, error) {
@@ -38,17 +30,13 @@ func (h *History) Latest(ctx context.Context) (*Snapshot, error) {
 	}
 	for before := []int64(nil); ; {
 		ids, err := h.IDs(ctx)
-		switch {
-		case err != nil:
+		if err != nil {
 			return nil, err
-		case len(ids) == 0:
-			return nil, h.checkNeverCommitted(ctx, hint)
-		case slices.Equal(ids, before):
-			// Nothing is moving, so EARLIEST is what is wrong.
-			return nil, errs.Corrupt("snapshot/EARLIEST lies beyond the newest snapshot, %d; restore the missing snapshots, "+
-				"or delete that file if none is missing", ids[len(ids)-1])
 		}
-		if head, err := h.newestOf(ctx, ids); head != nil || err != nil {
+		if len(ids) == 0 {
+			return nil, h.checkNeverCommitted(ctx, hint)
+		}
+		if head, err := h.newestOf(ctx, ids, slices.Equal(ids, before)); head != nil || err != nil {
 			return head, err
 		}
 		before = ids
@@ -105,66 +93,44 @@ func (h *History) Anchored(ctx context.Context, s *Snapshot) (bool, error) {
 	return err == nil && s.ID >= boundary && (s.ID == 1 || parent != nil && s.Follows(parent)), err
 }
 
-// newestOf returns the head among listed numbers, or nil if the listing is out
-// of date. Expiry's strays lie below the head, so only a rollback's need passing.
-func (h *History) newestOf(ctx context.Context, ids []int64) (*Snapshot, error) {
+// newestOf returns the head among listed numbers, or nil if the listing may be
+// out of date, which a steady one is not. Expiry's strays lie below the head, so
+// only those of a rollback need passing.
+func (h *History) newestOf(ctx context.Context, ids []int64, steady bool) (*Snapshot, error) {
 	for i, id := range slices.Backward(ids) {
 		s, err := h.Find(ctx, id)
-		if err != nil || s == nil {
-			return nil, err
+		if err != nil || s == nil && steady {
+			return nil, cmp.Or(err, errs.Corrupt("%s is listed, but cannot be found", h.Path(id)))
+		} else if s == nil {
+			break
 		}
 		boundary, err := h.Hint(ctx, EarliestHint)
-		if err != nil || id < boundary {
+		if err != nil {
 			return nil, err
 		}
-		if i == 0 || ids[i-1] < boundary {
+		undone, err := h.undone(ctx)
+		if err != nil {
+			return nil, err
+		}
+		// An expiry that stalled across a rollback may have raised EARLIEST past the head.
+		doubtful := slices.ContainsFunc(undone, func(u undoneSnapshot) bool { return u.ID >= boundary })
+		switch {
+		case id < boundary && !steady:
+			return nil, nil
+		case id < boundary && !doubtful:
+			return nil, errs.Corrupt("snapshot/EARLIEST lies beyond the newest snapshot, %d; restore the missing snapshots, "+
+				"or delete that file if none is missing", id)
+		case i == 0, ids[i-1] < boundary && !doubtful, !slices.Contains(undone, undoneSnapshot{id - 1, s.Properties[parentProperty]}):
 			return s, nil
 		}
-		if stray, err := h.strandedByRollback(ctx, s); err != nil {
+		// A rollback that was killed has noted snapshots that it did not get to.
+		if parent, err := h.Find(ctx, id-1); err != nil {
 			return nil, err
-		} else if !stray {
+		} else if parent != nil && s.Follows(parent) {
 			return s, nil
 		}
 	}
 	return nil, nil
-}
-
-func (h *History) strandedByRollback(ctx context.Context, s *Snapshot) (bool, error) {
-	undone, err := h.undone(ctx)
-	if err != nil || !slices.Contains(undone, s.Properties[parentProperty]) {
-		return false, err
-	}
-	// A rollback that was killed has noted snapshots that it did not get to.
-	parent, err := h.Find(ctx, s.ID-1)
-	return parent == nil || !s.Follows(parent), err
-}
-
-func (h *History) undone(ctx context.Context) ([]string, error) {
-	data, err := h.Env.Store.Get(ctx, h.Dir("snapshot")+"/"+undoneFile)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("read snapshot/%s: %w", undoneFile, err)
-	}
-	return strings.Fields(string(data)), nil
-}
-
-// Undone reports whether a rollback has set out to delete s.
-func (h *History) Undone(ctx context.Context, s *Snapshot) (bool, error) {
-	undone, err := h.undone(ctx)
-	return slices.Contains(undone, s.DeltaList), err
-}
-
-// NoteUndone must be called before a rollback deletes snapshots, given oldest
-// first. Without it, one that a stalled writer builds on them could not be told
-// from a head whose parent was lost.
-func (h *History) NoteUndone(ctx context.Context, snapshots []*Snapshot) error {
-	undone, err := h.undone(ctx)
-	if err != nil {
-		return err
-	}
-	for _, s := range snapshots {
-		undone = append(undone, s.DeltaList)
-	}
-	return h.Env.Store.Put(ctx, h.Dir("snapshot")+"/"+undoneFile, []byte(strings.Join(undone[max(0, len(undone)-maxUndone):], "\n")))
 }
 
 // Vouch makes sure that a head which an acknowledgement rests on survives a

@@ -28,7 +28,7 @@ func (v *View) ID() int64 {
 
 // Head returns the newest snapshot under the newest schema.
 func (h *History) Head(ctx context.Context) (*View, error) {
-	v := &View{History: h}
+	v, before := &View{History: h}, h.head.Load()
 	err := parallel.All(h.Env.Requests,
 		func() (err error) { v.Layout, err = h.NewestLayout(ctx); return err },
 		func() (err error) { v.Snapshot, err = h.Latest(ctx); return err })
@@ -38,7 +38,10 @@ func (h *History) Head(ctx context.Context) (*View, error) {
 	if err != nil {
 		return nil, err
 	}
-	h.Remember(v)
+	// Only a rollback makes the head older, and only a read that began after the last can tell.
+	if !h.head.CompareAndSwap(before, v) {
+		h.Remember(v)
+	}
 	return v, nil
 }
 
@@ -51,8 +54,16 @@ func (h *History) At(ctx context.Context, s *Snapshot) (*View, error) {
 	return &View{h, s, l}, nil
 }
 
-// Remember records the head as last seen; nil forgets it.
-func (h *History) Remember(head *View) { h.head.Store(head) }
+// Remember records the head as last seen, unless another goroutine has seen a
+// newer one. Nil forgets it.
+func (h *History) Remember(head *View) {
+	for {
+		known := h.head.Load()
+		if head != nil && known != nil && known.ID() > head.ID() || h.head.CompareAndSwap(known, head) {
+			return
+		}
+	}
+}
 
 // Remembered returns the head as last seen, or nil.
 func (h *History) Remembered() *View { return h.head.Load() }

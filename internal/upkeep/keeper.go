@@ -16,8 +16,11 @@ import (
 	"github.com/lake/lake/snapshot"
 )
 
-// maxMarkerFiles is to a dedup log what the stop trigger is to a keyed table.
-const maxMarkerFiles = 32
+const (
+	// maxMarkerFiles is to a dedup log what the stop trigger is to a keyed table.
+	maxMarkerFiles = 32
+	urgentTries    = 3
+)
 
 // Chore is further work to do after commits, such as expiry. It decides itself
 // when it is due.
@@ -61,9 +64,7 @@ func (k *Keeper) AfterCommit(ctx context.Context, head *snapshot.View, buckets [
 		return l.HidesLevel0()
 	}
 	if lsm.Urgent(l) {
-		r := k.request(buckets)
-		r.Insist = true
-		_, err := Compact(ctx, k.history, r)
+		err := k.compactNow(ctx, buckets)
 		k.note(ctx, err)
 		hidden = err != nil && l.HidesLevel0()
 	}
@@ -75,6 +76,20 @@ func (k *Keeper) AfterCommit(ctx context.Context, head *snapshot.View, buckets [
 		}
 	}
 	return hidden
+}
+
+// compactNow is the compaction that is part of a write. Whatever became of one
+// try, another plans afresh and is safe.
+func (k *Keeper) compactNow(ctx context.Context, buckets []manifest.Bucket) (err error) {
+	r := k.request(buckets)
+	r.Insist = true
+	for range urgentTries {
+		if _, err = Compact(ctx, k.history, r); err == nil || ctx.Err() != nil {
+			break
+		}
+		k.history.Remember(nil)
+	}
+	return err
 }
 
 // survey finds the buckets that are due for work, and whether any has so many

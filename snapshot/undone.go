@@ -1,0 +1,51 @@
+package snapshot
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+)
+
+const (
+	// undoneFile lists the snapshots that rollbacks have set out to delete.
+	undoneFile = ".lake-undone"
+	maxUndone  = 4096
+)
+
+type undoneSnapshot struct {
+	ID        int64  `json:"id"`
+	DeltaList string `json:"deltaManifestList"`
+}
+
+// undone takes a damaged list as empty, since only writers that were stalled
+// across a rollback need it.
+func (h *History) undone(ctx context.Context) (undone []undoneSnapshot, err error) {
+	data, err := h.Env.Store.Get(ctx, h.Dir("snapshot")+"/"+undoneFile)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("read snapshot/%s: %w", undoneFile, err)
+	}
+	if json.Unmarshal(data, &undone) != nil {
+		return nil, nil
+	}
+	return undone, nil
+}
+
+// NoteUndone must be called before a rollback deletes snapshots, given oldest
+// first. Without it, one that a stalled writer builds on them could not be told
+// from a head whose parent was lost.
+func (h *History) NoteUndone(ctx context.Context, snapshots []*Snapshot) error {
+	undone, err := h.undone(ctx)
+	if err != nil {
+		return err
+	}
+	for _, s := range snapshots {
+		undone = append(undone, undoneSnapshot{s.ID, s.DeltaList})
+	}
+	data, err := json.Marshal(undone[max(0, len(undone)-maxUndone):])
+	if err != nil {
+		return err
+	}
+	return h.Env.Store.Put(ctx, h.Dir("snapshot")+"/"+undoneFile, data)
+}
