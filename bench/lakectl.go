@@ -18,13 +18,17 @@ func startLakectl(extension string) func(*settings, *dataset) (peer, error) {
 	return func(s *settings, d *dataset) (peer, error) { return &lakectlPeer{s, d, extension}, buildLakectl(s) }
 }
 
-// buildLakectl builds as a release does.
+// buildLakectl builds as a release does, once for a run.
 func buildLakectl(s *settings) error {
+	if s.built {
+		return nil
+	}
 	build := exec.Command("go", "build", "-tags", "disable_grpc_modules", "-o", s.cached("lakectl"), "./cmd/lakectl")
 	build.Dir = s.root
 	if output, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("build lakectl: %w\n%s", err, output)
 	}
+	s.built = true
 	return nil
 }
 

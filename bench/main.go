@@ -28,6 +28,7 @@ type settings struct {
 	profiles  string
 	root      string
 	dir, out  string
+	built     bool // lakectl
 }
 
 // cached names something that bench/run installs.

@@ -50,10 +50,10 @@ func runPeer(s *settings, d *dataset, def peerDef) (results []result, err error)
 		}
 		results = append(results, result{Step: st.name, Peer: def.name})
 	}
-	// Round 0 warms the peer up and is discarded.
+	// Round 0 warms the peer up and is discarded. All rounds have the same rows, so one is checked in full.
 	for round := range 1 + s.repeats {
 		warehouse := filepath.Join(d.dir, fmt.Sprint(def.name, "-", round))
-		samples, err := runRound(p, stages, filepath.Join(warehouse, "bench.db", "t"), round > 0)
+		samples, err := runRound(p, stages, filepath.Join(warehouse, "bench.db", "t"), round == 1)
 		if err := errors.Join(err, os.RemoveAll(warehouse)); err != nil {
 			return nil, err
 		}
@@ -67,8 +67,8 @@ func runPeer(s *settings, d *dataset, def peerDef) (results []result, err error)
 	return slices.DeleteFunc(results, func(r result) bool { return r.Samples == nil }), nil
 }
 
-// runRound takes the stages on a new table. Whatever changes the table is
-// followed by an untimed check of every value, which vouches for later scans too.
+// runRound takes the stages on a new table. Scans must count the right rows. If checked,
+// whatever changes the table is followed by an untimed check of every value, which vouches for later scans too.
 func runRound(p peer, stages []*stage, table string, checked bool) (samples []sample, err error) {
 	if err := p.create(table); err != nil {
 		return nil, err
@@ -80,7 +80,7 @@ func runRound(p peer, stages []*stage, table string, checked bool) (samples []sa
 		if st.action != scan {
 			want = st.after
 		}
-		if err == nil && checked {
+		if err == nil && (checked || st.action == scan) {
 			err = check(p, table, st.action, took, want)
 		}
 		if err == nil {

@@ -15,20 +15,16 @@ const day = 24 * time.Hour
 // week, and to a first-row table with the lookup changelog.
 func studyRetention(ctx context.Context, t *trial) error {
 	w := workloadNamed("dedup")
-	w.options = map[string]string{"bucket": "16", "table.log.ttl": "7 d"}
 	events, err := newSource(w)
 	if err != nil {
 		return err
 	}
+	w.options = map[string]string{"bucket": "16", "table.log.ttl": "7 d"}
 	log, firstRow := t.path("log"), t.path("first-row")
 	if _, err := createTable(ctx, log, w.lakeDDL()); err != nil {
 		return err
 	}
-	firstRowSchema, err := workloadNamed("dedup").peerSchema()
-	if err != nil {
-		return err
-	}
-	if _, err := lake.Create(ctx, firstRow, firstRowSchema); err != nil {
+	if _, err := lake.Create(ctx, firstRow, events.schema); err != nil {
 		return err
 	}
 	for _, picker := range w.steps[0].commits {
@@ -70,7 +66,7 @@ func studyRetention(ctx context.Context, t *trial) error {
 func expireLater(ctx context.Context, table string, later time.Duration) error {
 	t, err := lake.Open(ctx, table, func(e *env.Env, _ string) { e.Now = func() time.Time { return time.Now().Add(later) } })
 	if err == nil {
-		_, err = t.Expire(ctx, lake.ExpireOptions{RetainLast: 1, OlderThan: new(time.Duration)})
+		_, err = t.Expire(ctx, lake.ExpireOptions{RetainLast: 1})
 	}
 	return err
 }
