@@ -108,6 +108,18 @@ func TestARollbackUnderAReaderIsAnError(t *testing.T) {
 	}
 }
 
+func TestAFollowerOfADroppedTableDoesNotWait(t *testing.T) {
+	for commits := range 2 {
+		table, _ := timedLog(t, commits, "")
+		_, err := followThrough(table, reader.TailOptions{}, func() {
+			for _, f := range lt.Must(storagetest.Files(t.Context(), table.Store, "")) {
+				lt.OK(t, table.Store.Delete(t.Context(), f.Path))
+			}
+		})
+		wantKind(t, err, lake.ErrNoTable)
+	}
+}
+
 func TestAFollowerKeepsItsColumnsAcrossSchemaChanges(t *testing.T) {
 	table := lt.New(t, "(k INT PRIMARY KEY, v INT)")
 	alterAndWrite := func(change format.Change, row string) func() {
@@ -170,8 +182,12 @@ func TestConsumersInJavasFormAreReadAndDamagedOnesCanBeReset(t *testing.T) {
 	ctx := t.Context()
 	lt.OK(t, table.Store.Put(ctx, "consumer/consumer-c", []byte("{\n  \"nextSnapshot\" : 2\n}")))
 	wantTail(table, reader.TailOptions{Consumer: "c"}, "@1 1")
+	lt.OK(t, table.Store.Put(ctx, "consumer/consumer-c", []byte(`{"nextSnapshot":3}`)))
+	got, err := followThrough(table, reader.TailOptions{Consumer: "c", To: 3}, func() { table.Write("2") })
+	lt.OK(t, err)
+	lt.Same(t, got, []string{"@2 2"})
 	lt.OK(t, table.Store.Put(ctx, "consumer/consumer-c", []byte("{")))
-	_, err := table.Consumers(ctx)
+	_, err = table.Consumers(ctx)
 	wantKind(t, err, lake.ErrCorrupt)
 	_, err = tryTail(table, reader.TailOptions{Consumer: "c"})
 	wantKind(t, err, lake.ErrCorrupt)

@@ -102,6 +102,15 @@ func TestAnOverwriteShowsAsDeletesAndThenInserts(t *testing.T) {
 	wantGone(t, err, "the earliest changes left are those of 3")
 }
 
+func TestAConsumerHoldsTheRowsThatItsNextSnapshotOverwrote(t *testing.T) {
+	table := lt.New(t, plainKeyed)
+	table.Write("1 1 10")
+	wantTail(table, reader.TailOptions{Consumer: "c"}, "+I 1 1 10")
+	dropPartitionP(table, 1)
+	keepLast(table, 1)
+	wantTail(table, reader.TailOptions{Consumer: "c"}, "-D 1 1 10")
+}
+
 // replica applies changes of (p, k, v) to a map. If strict, they must be a whole changelog.
 type replica struct {
 	rows   map[string]string
