@@ -43,13 +43,24 @@ var nullRef = column.Ref{Source: fromNull}
 // Fold merges each group into a row, for an engine that does not pick. A group of
 // one record gives that record, kind and all.
 func (e *Engine) Fold(rows column.Batch, kinds []format.RowKind, bounds []int32) (Folded, error) {
+	return e.fold(rows, kinds, bounds, 2)
+}
+
+// FoldStates is [Engine.Fold] for groups that hold all there is of their keys,
+// as after a lookup. Then a lone record is merged too: under aggregation, a
+// retraction gives a row with negated sums.
+func (e *Engine) FoldStates(rows column.Batch, kinds []format.RowKind, bounds []int32) (Folded, error) {
+	return e.fold(rows, kinds, bounds, 1)
+}
+
+func (e *Engine) fold(rows column.Batch, kinds []format.RowKind, bounds []int32, smallest int32) (Folded, error) {
 	if e.Picks() {
 		return Folded{}, fmt.Errorf("merge-engine %s picks records and does not fold them", e.config.Engine)
 	}
 	if len(bounds) == 0 {
 		bounds = []int32{0}
 	}
-	p, err := e.plan(rows, kinds, bounds)
+	p, err := e.plan(rows, kinds, bounds, smallest)
 	if err != nil {
 		return Folded{}, err
 	}

@@ -20,20 +20,20 @@ const (
 const partialCannotRetract = "this partial-update table cannot take -U or -D rows; set ignore-delete to drop them, " +
 	"partial-update.remove-record-on-delete to remove the row, or a sequence group to retract its columns"
 
-// plan says what each record does. A group of one record has no steps: it passes
-// through unchanged.
+// plan says what each record does. A group that is too small to merge has no
+// steps: its record passes through unchanged.
 type plan struct {
 	bounds []int32
-	merged []int32          // the groups of several records
+	merged []int32          // the groups that have steps
 	lanes  [][]step         // lanes[lane][position]
 	kinds  []format.RowKind // of each group's result
 }
 
-func (e *Engine) plan(rows column.Batch, kinds []format.RowKind, bounds []int32) (*plan, error) {
+func (e *Engine) plan(rows column.Batch, kinds []format.RowKind, bounds []int32, smallest int32) (*plan, error) {
 	n := len(bounds) - 1
 	p := &plan{bounds: bounds, merged: column.Alloc[int32](n)[:0], kinds: make([]format.RowKind, n)}
 	for g, end := range bounds[1:] {
-		if p.kinds[g] = kinds[end-1]; end-bounds[g] > 1 {
+		if p.kinds[g] = kinds[end-1]; end-bounds[g] >= smallest {
 			p.merged = append(p.merged, int32(g))
 		}
 	}
