@@ -46,3 +46,26 @@ func (t *Table) Check(ctx context.Context, opts CheckOptions) (CheckResult, erro
 	}
 	return result, err
 }
+
+// RebuildOptions configure [Table.RebuildMarkers].
+type RebuildOptions struct {
+	// LoseKeys goes ahead even if some keys are in no sound marker and have left
+	// the log. Rows with those keys will be accepted once more.
+	LoseKeys bool
+}
+
+// RebuildResult reports what [Table.RebuildMarkers] repaired.
+type RebuildResult struct {
+	// Snapshot holds the repair. It is 0 if all markers were sound.
+	Snapshot int64
+	Buckets  int
+	// LostKeys is how many keys, at most, could not be recovered.
+	LostKeys int64
+}
+
+// RebuildMarkers replaces a dedup log's missing or damaged marker files with the
+// keys of the rows in its log. Sound markers and all offsets stay as they are.
+func (t *Table) RebuildMarkers(ctx context.Context, opts RebuildOptions) (RebuildResult, error) {
+	result, err := maintain.RebuildMarkers(ctx, t.history, opts.LoseKeys)
+	return RebuildResult(result), err
+}

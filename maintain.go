@@ -18,6 +18,9 @@ type ExpireOptions struct {
 	// OlderThan, as in new(time.Hour), expires only the snapshots that have not
 	// been the newest within that time.
 	OlderThan *time.Duration
+	// RewriteManifests first commits a snapshot whose manifests describe only live
+	// files, so that the statistics of deleted ones can expire too.
+	RewriteManifests bool
 	// DryRun changes nothing, and returns the result that a real run would.
 	DryRun bool
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lake/lake/internal/appendlog"
 	"github.com/lake/lake/internal/layout"
+	"github.com/lake/lake/internal/parallel"
 	"github.com/lake/lake/lsm"
 	"github.com/lake/lake/manifest"
 	"github.com/lake/lake/snapshot"
@@ -36,6 +37,10 @@ func (v *inspection) fault(repair, format string, args ...any) {
 	v.note(Finding{Problem: fmt.Sprintf(format, args...), Repair: repair})
 }
 
+func (v *inspection) warn(repair, format string, args ...any) {
+	v.note(Finding{Problem: fmt.Sprintf(format, args...), Repair: repair, Warning: true})
+}
+
 // retract forgets a subject that was removed during its check. A later one may need the same files.
 func (v *inspection) retract() {
 	for _, file := range v.checked {
@@ -53,8 +58,15 @@ func (v *inspection) inspect(ctx context.Context, c *contents, parent *snapshot.
 	if parent != nil && parent.ID+1 == c.ID && !c.Follows(parent) {
 		v.fault("lakectl rollback to the older of the two", "%s was not built on snapshot %d", v.subject, parent.ID)
 	}
-	// Reading all manifests is cheap: they are cached, and most are the parent's.
-	entries, err := v.h.Manifests.Entries(ctx, c.manifests, func(manifest.Entry) bool { return tip || parent == nil || !continues(c.Snapshot, parent) })
+	whole := tip || parent == nil || !continues(c.Snapshot, parent)
+	manifests := c.manifests
+	if !whole {
+		manifests = slices.DeleteFunc(slices.Clone(manifests), func(f manifest.File) bool { return v.seen[f.Name] })
+	}
+	for _, f := range manifests {
+		v.seen[f.Name], v.checked = true, append(v.checked, f.Name)
+	}
+	entries, err := v.h.Manifests.Entries(ctx, manifests, nil)
 	if err != nil {
 		return err
 	}
@@ -63,7 +75,7 @@ func (v *inspection) inspect(ctx context.Context, c *contents, parent *snapshot.
 		v.checkCount("changelogRecordCount", c.ChangelogRecords, c.changelog)
 	}
 	files, _ := manifest.Net(c.delta)
-	if tip || parent == nil || !continues(c.Snapshot, parent) {
+	if whole {
 		var unmatched []manifest.Entry
 		if files, unmatched = manifest.Net(entries); len(unmatched) > 0 {
 			v.fault(v.repair, "%s deletes %s, which it does not hold", v.subject, unmatched[0].File.Name)
@@ -112,44 +124,63 @@ func (v *inspection) present(ctx context.Context, file string, want int64, repai
 	return false, nil
 }
 
-func (v *inspection) checkFiles(ctx context.Context, c *contents, files []manifest.Entry) error {
+// namedFile is a file that a snapshot names.
+type namedFile struct {
+	path   string
+	size   int64
+	repair string
+	// verify, if set, reads the file.
+	verify func() error
+}
+
+func (v *inspection) namedFiles(ctx context.Context, c *contents, data []manifest.Entry) (files []namedFile, err error) {
 	l := v.view.Layout
-	var others []string
 	if c.Statistics != "" {
-		others = append(others, statisticsDir+c.Statistics)
+		files = append(files, namedFile{statisticsDir + c.Statistics, -1, v.repair, nil})
 	}
-	for _, e := range slices.Concat(files, c.changelog) {
+	for i, e := range slices.Concat(data, c.changelog) {
 		dir, err := l.BucketDir(e.Bucket.Partition, e.Bucket.Number)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		if _, err := v.present(ctx, dir+e.File.Name, e.File.Size, v.repair); err != nil {
-			return err
-		}
+		file := dir + e.File.Name
+		files = append(files, namedFile{file, e.File.Size, v.repair, func() error { return verifyFile(ctx, v.h, e, file, i >= len(data)) }})
 		for _, extra := range e.File.ExtraFiles {
-			others = append(others, dir+extra)
+			files = append(files, namedFile{dir + extra, -1, v.repair, nil})
 		}
 	}
 	for _, e := range c.index {
 		file, err := e.Path(l)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		if _, err := v.present(ctx, file, e.Size, v.repairOf(e)); err != nil {
+		files = append(files, namedFile{file, e.Size, v.repairOf(e), func() error { return verifyIndex(ctx, v.view, e, file) }})
+	}
+	return files, nil
+}
+
+func (v *inspection) checkFiles(ctx context.Context, c *contents, data []manifest.Entry) error {
+	files, err := v.namedFiles(ctx, c, data)
+	if err != nil {
+		return err
+	}
+	var unread []namedFile
+	for _, f := range files {
+		if fresh, err := v.present(ctx, f.path, f.size, f.repair); err != nil {
 			return err
+		} else if fresh && v.deep && f.verify != nil {
+			unread = append(unread, f)
 		}
 	}
-	for _, file := range others {
-		if _, err := v.present(ctx, file, -1, v.repair); err != nil {
-			return err
-		}
-	}
-	return nil
+	return parallel.Each(v.h.Env.Workers, len(unread), func(i int) error { return judge(v.note, unread[i].repair, unread[i].verify()) })
 }
 
 func (v *inspection) repairOf(e manifest.IndexEntry) string {
-	if e.Type == manifest.DedupMarkers {
+	switch e.Type {
+	case manifest.DedupMarkers:
 		return restore + "; or " + rebuildMarkers + ", and expire the older snapshots"
+	case manifest.HashIndex:
+		return restore + "; or run lakectl rescale, and expire the older snapshots"
 	}
 	return v.repair
 }
@@ -175,6 +206,12 @@ func (v *inspection) checkPartitions(ctx context.Context) error {
 			total = max(total, b.Total)
 			if err := v.checkBucket(b, place); err != nil {
 				return err
+			}
+			if v.deep {
+				// A file that cannot be read has been reported already.
+				if err := judge(func(...Finding) {}, "", v.verifyBucket(ctx, b, place)); err != nil {
+					return err
+				}
 			}
 		}
 	}
@@ -217,8 +254,8 @@ func (v *inspection) checkBucket(b *snapshot.Bucket, place string) error {
 func (v *inspection) checkOffsets(b *snapshot.Bucket, place string) {
 	l := v.view.Layout
 	if at := slices.IndexFunc(b.Files, func(f *manifest.DataFile) bool { return appendlog.Foreign(l, f) }); at >= 0 {
-		v.note(Finding{Problem: fmt.Sprintf("%s holds %s, which lake did not write, so its rows were not deduplicated", place, b.Files[at].Name),
-			Repair: "run lakectl compact to take its keys in, and stop the other writer", Warning: true})
+		v.warn("run lakectl compact to take its keys in, and stop the other writer",
+			"%s holds %s, which lake did not write, so its rows were not deduplicated", place, b.Files[at].Name)
 		return
 	}
 	files := appendlog.InOrder(b.Files)

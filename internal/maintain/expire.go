@@ -15,9 +15,10 @@ import (
 
 // ExpireOptions are lake.ExpireOptions.
 type ExpireOptions struct {
-	RetainLast int
-	OlderThan  *time.Duration
-	DryRun     bool
+	RetainLast       int
+	OlderThan        *time.Duration
+	RewriteManifests bool
+	DryRun           bool
 }
 
 // Expiry is lake.ExpireResult.
@@ -78,6 +79,11 @@ func Expire(ctx context.Context, h *snapshot.History, o ExpireOptions) (result E
 	if result.Partitions, err = expirePartitions(ctx, head); err != nil {
 		return result, err
 	}
+	if o.RewriteManifests && head.Snapshot != nil {
+		if _, err := commit.Commit(ctx, h, commit.Request{RewriteManifests: true, Prepare: noChanges}); err != nil {
+			return result, err
+		}
+	}
 	x := &expiry{History: h, retention: o.retention(l.Config), thorough: true, result: &result}
 	err = x.run(ctx)
 	return result, err
@@ -113,11 +119,10 @@ func carryJobs(ctx context.Context, head *snapshot.View, keep int64) (committed 
 	if jobs, err := head.Jobs(ctx, s); err != nil || len(jobs) == 0 {
 		return false, err
 	}
-	result, err := commit.Commit(ctx, head.History, commit.Request{
-		AllowEmpty: true,
-		Prepare: func(context.Context, *snapshot.View) (commit.Changes, error) {
-			return commit.Changes{Kind: snapshot.Compact}, nil
-		},
-	})
+	result, err := commit.Commit(ctx, head.History, commit.Request{AllowEmpty: true, Prepare: noChanges})
 	return result.Committed, err
+}
+
+func noChanges(context.Context, *snapshot.View) (commit.Changes, error) {
+	return commit.Changes{Kind: snapshot.Compact}, nil
 }

@@ -1,0 +1,69 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lake/lake"
+	"github.com/lake/lake/internal/console"
+)
+
+func init() { register(groupMaintain, newDropPartitionCommand) }
+
+type dropPartitionReport struct {
+	DryRun     bool     `json:"dry_run"`
+	Snapshot   int64    `json:"snapshot"`
+	Partitions []string `json:"partitions"`
+	Files      int      `json:"data_files"`
+	Records    int64    `json:"records"`
+	Bytes      int64    `json:"bytes"`
+}
+
+func newDropPartitionCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "drop-partition TABLE [COLUMN=VALUE...]",
+		Short: "Remove partitions",
+		Long: `Remove, in one commit, every partition that has all the given values; COLUMN= is
+the empty string. A dedup log forgets those partitions' keys. The files stay
+until the older snapshots expire.`,
+		Example: `  lakectl drop-partition wh/app.db/orders day=2026-01-31 --yes
+  lakectl drop-partition wh/app.db/orders --null region --dry-run`,
+	}
+	var (
+		opts   lake.DropPartitionOptions
+		dryRun bool
+	)
+	cmd.Flags().StringArrayVar(&opts.Null, "null", nil, "a partition `COLUMN` that is NULL")
+	dryRunFlag(cmd, &dryRun)
+	yes := yesFlag(cmd)
+	a.branchFlag(cmd)
+	describe := func(r lake.DropPartitionResult) string {
+		return fmt.Sprintf("%s of %s, %s", namedCount(r.Partitions, "partition"), console.Count(r.Records, "record"), console.Bytes(r.Bytes))
+	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		ctx := cmd.Context()
+		if opts.Values, err = pairs("a partition", args[1:]); err != nil {
+			return err
+		} else if len(opts.Values)+len(opts.Null) == 0 {
+			return usageError("name the partition by COLUMN=VALUE or --null COLUMN")
+		}
+		table, err := a.open(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		r, err := confirmed(ctx, a, dryRun, *yes, func(dryRun bool) (lake.DropPartitionResult, error) {
+			opts.DryRun = dryRun
+			return table.DropPartition(ctx, opts)
+		}, func(plan lake.DropPartitionResult) string { return "Drop " + describe(plan) + "?" })
+		if err == nil {
+			err = a.printPlan(dryRun, r.Partitions)
+		}
+		if err != nil {
+			return err
+		}
+		return a.done(dropPartitionReport{dryRun, r.Snapshot, r.Partitions, r.Files, r.Records, r.Bytes},
+			"%s %s.", didOrWould(dryRun, "Dropped", "drop"), describe(r))
+	}
+	return cmd
+}

@@ -1,0 +1,95 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lake/lake"
+)
+
+// refKind is what the tag and branch commands have in common.
+type refKind struct {
+	noun   string
+	list   func(*lake.Table, context.Context) ([]lake.Ref, error)
+	delete func(*lake.Table, context.Context, string) error
+}
+
+type refRow struct {
+	Name     string `json:"name"`
+	Snapshot int64  `json:"snapshot"`
+	Time     string `json:"time,omitempty"`
+}
+
+func newRefRow(ref lake.Ref) refRow {
+	if ref.Snapshot == 0 {
+		return refRow{Name: ref.Name}
+	}
+	return refRow{ref.Name, ref.Snapshot, timeText(ref.Time)}
+}
+
+func (k refKind) listCommand(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:     "list TABLE",
+		Short:   fmt.Sprintf("Show each %s and its snapshot", k.noun),
+		Long:    fmt.Sprintf("Show each %s, the snapshot it reads, and when that was committed.", k.noun),
+		Example: fmt.Sprintf("  lakectl %s list wh/app.db/orders", k.noun),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			table, err := a.open(cmd.Context(), args[0])
+			if err != nil {
+				return err
+			}
+			refs, err := k.list(table, cmd.Context())
+			if err != nil {
+				return err
+			}
+			rows := make([]refRow, len(refs))
+			for i, ref := range refs {
+				rows[i] = newRefRow(ref)
+			}
+			return list(a, rows, []string{"name", "snapshot", "time"}, func(r refRow) []string {
+				return []string{r.Name, strconv.FormatInt(r.Snapshot, 10), r.Time}
+			})
+		},
+	}
+}
+
+func (k refKind) deleteCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "delete TABLE NAME",
+		Short:   "Delete a " + k.noun,
+		Long:    fmt.Sprintf("Delete a %s. The files that only it held stay until the next clean.", k.noun),
+		Example: fmt.Sprintf("  lakectl %s delete wh/app.db/orders audit", k.noun),
+	}
+	var dryRun bool
+	dryRunFlag(cmd, &dryRun)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		ctx, name := cmd.Context(), args[1]
+		table, err := a.open(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		if dryRun {
+			err = k.find(ctx, table, name)
+		} else {
+			err = k.delete(table, ctx, name)
+		}
+		if err != nil {
+			return err
+		}
+		return a.done(map[string]any{"name": name, "dry_run": dryRun}, "%s the %s %s; lakectl clean frees the files that only it held.",
+			didOrWould(dryRun, "Deleted", "delete"), k.noun, name)
+	}
+	return cmd
+}
+
+func (k refKind) find(ctx context.Context, table *lake.Table, name string) error {
+	refs, err := k.list(table, ctx)
+	if err == nil && !slices.ContainsFunc(refs, func(ref lake.Ref) bool { return ref.Name == name }) {
+		err = fmt.Errorf("there is no %s %q; lakectl %[1]s list shows those there are", k.noun, name)
+	}
+	return err
+}
