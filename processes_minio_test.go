@@ -1,0 +1,11 @@
+//go:build minio
+
+package lake_test
+
+import (
+	"testing"
+
+	"github.com/lake/lake/internal/storage/servertest"
+)
+
+func TestProcessesOnMinIO(t *testing.T) { testProcesses(t, servertest.MinIO(t).URL) }
