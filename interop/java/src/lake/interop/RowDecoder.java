@@ -50,8 +50,9 @@ public final class RowDecoder {
             case SMALLINT -> in.getShort();
             case INTEGER, DATE, TIME_WITHOUT_TIME_ZONE -> in.getInt();
             case BIGINT -> in.getLong();
-            case FLOAT -> in.getFloat();
-            case DOUBLE -> in.getDouble();
+            // Keys hash by their bits, so any NaN becomes the one that Java's own arithmetic gives.
+            case FLOAT -> Float.intBitsToFloat(Float.floatToIntBits(in.getFloat()));
+            case DOUBLE -> Double.longBitsToDouble(Double.doubleToLongBits(in.getDouble()));
             case DECIMAL -> decimal((DecimalType) type);
             case CHAR, VARCHAR -> BinaryString.fromBytes(bytes(in.getInt()));
             case BINARY, VARBINARY -> bytes(in.getInt());

@@ -45,8 +45,11 @@ final class RowEncoder implements Closeable {
     }
 
     private void value(DataGetters from, int at, DataType type) throws IOException {
-        out.writeBoolean(!from.isNullAt(at));
-        if (from.isNullAt(at)) {
+        // A decimal that overflows in a cast is null, though its row says that it is not.
+        boolean absent = from.isNullAt(at)
+                || type instanceof DecimalType d && from.getDecimal(at, d.getPrecision(), d.getScale()) == null;
+        out.writeBoolean(!absent);
+        if (absent) {
             return;
         }
         switch (type.getTypeRoot()) {
