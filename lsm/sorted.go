@@ -30,12 +30,7 @@ func (b *Buffer) presort(records column.Batch, slots []int32) (column.Batch, []i
 	for i, at := range bySlot {
 		refs[i].Source, refs[i].Row, bySlot[i] = 0, byKey[at], slots[byKey[at]]
 	}
-	sorted := make(column.Batch, len(records))
-	for c, v := range records {
-		v.Warm()
-		sorted[c] = column.GatherVectors([]*column.Vector{v}, refs)
-	}
-	return sorted, bySlot
+	return column.Gather([]column.Batch{records}, refs), bySlot
 }
 
 func sortedOrder(key column.Batch) []int32 {
@@ -71,6 +66,7 @@ func (b *Buffer) sorted(slot int) iter.Seq2[*window, error] {
 			for i := range w.Refs {
 				w.Refs[i] = rows.Refs[order[int(first)+i]]
 			}
+			w.Selection = w.Narrow()
 			if g += n; b.sequence != nil {
 				b.order(w)
 			}

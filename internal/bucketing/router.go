@@ -9,9 +9,13 @@ import (
 	"github.com/lake/lake/internal/column"
 	"github.com/lake/lake/internal/errs"
 	"github.com/lake/lake/internal/layout"
+	"github.com/lake/lake/internal/parallel"
 	"github.com/lake/lake/manifest"
 	"github.com/lake/lake/snapshot"
 )
+
+// hashRows are hashed by one core at a time.
+const hashRows = 8 << 10
 
 // Router gives each bucket that a commit writes a slot, a small number, and
 // routes rows to slots. It routes by what it last knew of the table; Rebase
@@ -97,16 +101,25 @@ func (r *Router) Route(ctx context.Context, rows column.Batch) ([]int32, error) 
 		}
 		return slots, nil
 	}
-	var function Function
-	if spread {
-		var err error
-		if function, err = Apply(l, rows); err != nil {
-			return nil, err
+	buckets := column.Alloc[int32](len(slots))
+	defer column.Free(buckets)
+	err := parallel.Each(r.history.Env.Workers, (len(slots)+hashRows-1)/hashRows, func(i int) (err error) {
+		from, to := i*hashRows, min((i+1)*hashRows, len(slots))
+		var function Function
+		if spread {
+			function, err = Apply(l, rows.Slice(from, to))
+			defer function.Recycle()
 		}
-		defer function.Recycle()
+		for row := from; row < to; row++ {
+			buckets[row] = function.Bucket(row-from, partitions[slots[row]].total)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
 	}
 	for i, group := range slots {
-		slots[i] = r.slot(partitions[group], function.Bucket(i, partitions[group].total))
+		slots[i] = r.slot(partitions[group], buckets[i])
 	}
 	return slots, nil
 }

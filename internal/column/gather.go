@@ -1,5 +1,7 @@
 package column
 
+import "math"
+
 // Ref names a row of one of several sources.
 type Ref struct{ Source, Row int32 }
 
@@ -35,7 +37,15 @@ func (v *Vector) Take(rows []int32) *Vector { return GatherVectors([]*Vector{v},
 
 // GatherVectors copies the named rows of at least one source into a new vector.
 func GatherVectors(sources []*Vector, refs []Ref) *Vector {
-	t := sources[0].Type
+	t, rows := sources[0].Type, 0
+	for _, source := range sources {
+		rows += source.Len
+	}
+	if rows <= 4*len(refs) {
+		for _, source := range sources {
+			source.warm()
+		}
+	}
 	out := &Vector{Type: t, Len: len(refs), Valid: gatherValid(sources, refs)}
 	switch Width(t) {
 	case 1:
@@ -49,7 +59,11 @@ func GatherVectors(sources []*Vector, refs []Ref) *Vector {
 	case 16:
 		out.Data = gatherFixed[[2]uint64](sources, refs)
 	default:
-		gatherVariable(out, sources, refs)
+		if t.Atomic() {
+			gatherBytes(out, sources, refs)
+		} else {
+			gatherNested(out, sources, refs)
+		}
 	}
 	return out
 }
@@ -84,31 +98,35 @@ func gatherValid(sources []*Vector, refs []Ref) []byte {
 }
 
 func gatherFixed[T any](sources []*Vector, refs []Ref) []byte {
+	out := Alloc[T](len(refs))[:len(refs)]
+	if len(sources) == 1 {
+		values := Values[T](sources[0])
+		for i, ref := range refs {
+			out[i] = values[ref.Row]
+		}
+		return View[byte](out)
+	}
 	values := make([][]T, len(sources))
 	for i, source := range sources {
 		values[i] = Values[T](source)
 	}
-	out := Alloc[T](len(refs))[:len(refs)]
 	for i, ref := range refs {
 		out[i] = values[ref.Source][ref.Row]
 	}
 	return View[byte](out)
 }
 
-func gatherVariable(out *Vector, sources []*Vector, refs []Ref) {
+func gatherNested(out *Vector, sources []*Vector, refs []Ref) {
 	if hasOffsets(out.Type) {
-		starts := Alloc[int32](len(refs))
-		defer Free(starts)
-		out.Offsets = gatherOffsets(sources, refs, starts)
-		if out.Type.Atomic() {
-			out.Data = gatherBytes(sources, refs, starts, out.Offsets)
-			return
-		}
-		elements := make([]Ref, 0, out.Offsets[out.Len])
-		for i, ref := range refs {
-			for j := range out.Offsets[i+1] - out.Offsets[i] {
-				elements = append(elements, Ref{ref.Source, starts[i] + j})
+		var elements []Ref
+		out.Offsets = append(Alloc[int32](len(refs) + 1)[:0], 0)
+		for _, ref := range refs {
+			offsets := sources[ref.Source].Offsets
+			for element := offsets[ref.Row]; element < offsets[ref.Row+1]; element++ {
+				elements = append(elements, Ref{ref.Source, element})
 			}
+			checkOffset(len(elements))
+			out.Offsets = append(out.Offsets, int32(len(elements)))
 		}
 		refs = elements
 	}
@@ -119,76 +137,74 @@ func gatherVariable(out *Vector, sources []*Vector, refs []Ref) {
 	out.Children = Gather(children, refs)
 }
 
-// gatherOffsets is a pass of its own so that its cache misses overlap.
-func gatherOffsets(sources []*Vector, refs []Ref, starts []int32) []int32 {
-	all := make([][]int32, len(sources))
+// Short values are copied as whole blocks, which beats a call to memmove; the
+// next value overwrites the excess.
+const (
+	block = 16
+	slack = 3 * block
+)
+
+type byteSource struct {
+	offsets []int32
+	data    []byte
+}
+
+func gatherBytes(out *Vector, sources []*Vector, refs []Ref) {
+	all, rows, bytes := make([]byteSource, len(sources)), 1, 0
 	for i, source := range sources {
-		all[i] = source.Offsets
+		all[i] = byteSource{source.Offsets, source.Data}
+		rows, bytes = rows+source.Len, bytes+int(source.Offsets[source.Len]-source.Offsets[0])
 	}
-	offsets, end := Alloc[int32](len(refs)+1), 0
-	offsets[0] = 0
-	ends, starts := offsets[1:][:len(refs)], starts[:len(refs)]
-	for i, ref := range refs {
-		pair := all[ref.Source][ref.Row : ref.Row+2]
-		end += int(pair[1] - pair[0])
-		starts[i], ends[i] = pair[0], int32(end)
+	expected := bytes * len(refs) / rows
+	data, ends := Alloc[byte](expected+expected/32+2*slack), Alloc[int32](len(refs)+1)
+	ends[0] = 0
+	for done := 0; ; {
+		data = data[:cap(data)]
+		if done += copyValues(data, ends[done:], all, refs[done:]); done == len(refs) {
+			break
+		}
+		next, used := refs[done], int(ends[done])
+		need := used + len(sources[next.Source].Bytes(int(next.Row))) + slack
+		checkOffset(need)
+		grown := Alloc[byte](min(max(need, 2*len(data)), math.MaxInt32))
+		copy(grown, data[:used])
+		Free(data)
+		data = grown
 	}
-	checkOffset(end)
-	return offsets
+	out.Data, out.Offsets = data[:ends[len(refs)]], ends
 }
 
-// gatherBytes copies short values as whole blocks, which beats a call to
-// memmove; the next value overwrites the excess.
-func gatherBytes(sources []*Vector, refs []Ref, starts, offsets []int32) []byte {
-	const block = 16
-	all := make([][]byte, len(sources))
-	for i, source := range sources {
-		all[i] = source.Data
-	}
-	total := int(offsets[len(refs)])
-	out := Alloc[byte](total + 3*block)
-	long := total > block*len(refs)
+// copyValues appends values at offsets[0] while they fit, and says how many did.
+func copyValues(data []byte, offsets []int32, all []byteSource, refs []Ref) int {
+	end, room, ends := int(offsets[0]), min(len(data), math.MaxInt32)-slack, offsets[1:][:len(refs)]
 	for i, ref := range refs {
-		if long && i%warmRows == 0 {
-			warm(all, refs[i:min(i+warmRows, len(refs))], starts[i:], offsets[i:])
+		source := &all[ref.Source]
+		start, stop := int(source.offsets[ref.Row]), int(source.offsets[ref.Row+1])
+		n := stop - start
+		if end+n > room {
+			return i
 		}
-		from, to := all[ref.Source][starts[i]:], out[offsets[i]:]
-		switch n := offsets[i+1] - offsets[i]; {
-		case n <= block && len(from) >= block:
-			*(*[block]byte)(to) = *(*[block]byte)(from)
-		case n <= 3*block && len(from) >= 3*block:
-			a, b := (*[3 * block]byte)(to), (*[3 * block]byte)(from)
-			*(*[block]byte)(a[:]) = *(*[block]byte)(b[:])
-			*(*[block]byte)(a[block:]) = *(*[block]byte)(b[block:])
-			*(*[block]byte)(a[2*block:]) = *(*[block]byte)(b[2*block:])
-		default:
-			copy(to, from[:n])
+		if n <= slack && start+slack <= len(source.data) {
+			to, from := (*[slack]byte)(data[end:end+slack]), (*[slack]byte)(source.data[start:start+slack])
+			*(*[block]byte)(to[:]) = *(*[block]byte)(from[:])
+			if n > block {
+				*(*[block]byte)(to[block:]) = *(*[block]byte)(from[block:])
+				*(*[block]byte)(to[2*block:]) = *(*[block]byte)(from[2*block:])
+			}
+		} else {
+			copy(data[end:], source.data[start:stop])
 		}
+		end += n
+		ends[i] = int32(end)
 	}
-	return out[:total]
+	return len(refs)
 }
 
-const warmRows = 64
-
-// warm loads a byte from each end of some values. In this tight loop their cache
-// misses overlap, whereas the copies would wait for them one by one.
-//
-//go:noinline
-func warm(all [][]byte, refs []Ref, starts, offsets []int32) (sum byte) {
-	for i, ref := range refs {
-		if n := offsets[i+1] - offsets[i]; n > 0 {
-			value := all[ref.Source][starts[i]:]
-			sum += value[0] + value[n/2] + value[n-1]
-		}
-	}
-	return sum
-}
-
-// Warm reads a vector into the cache from front to back, which the hardware does
+// warm reads a vector into the cache from front to back, which the hardware does
 // many times faster than a gather's random reads would.
 //
 //go:noinline
-func (v *Vector) Warm() (sum byte) {
+func (v *Vector) warm() (sum byte) {
 	const cacheLine = 64
 	data := v.Data
 	if v.Offsets != nil && v.Children == nil {
