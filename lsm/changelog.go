@@ -10,8 +10,9 @@ import (
 )
 
 // reduceWithChangelog is reduce, after comparing each key that has news with
-// its state before, as the table's options ask.
-func (c *compactor) reduceWithChangelog(w *window) ([]column.Ref, error) {
+// its state before, as the table's options ask. The records of a file that is
+// not rewritten stay as they are.
+func (c *compactor) reduceWithChangelog(w *window, rewrites bool) ([]column.Ref, error) {
 	if !c.levels {
 		return c.reduce(w)
 	}
@@ -40,7 +41,7 @@ func (c *compactor) reduceWithChangelog(w *window) ([]column.Ref, error) {
 			before = states
 		}
 	}
-	results, err := c.reduce(w)
+	results, err := c.reduceTo(w, rewrites && c.lookup != nil)
 	if err != nil {
 		return nil, err
 	}

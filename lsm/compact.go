@@ -115,6 +115,9 @@ func (c *compactor) canMove(f keyedFile) bool {
 	if c.dropRetractions && f.MayRetract() || c.purge && needsPurge(c.bucket, f.DataFile) {
 		return false
 	}
+	if f.Level == 0 && c.lookup != nil && !c.engine.Picks() && len(c.deeper) > 0 {
+		return false // its lone records must be merged; Java spares only those bound for the top
+	}
 	return !c.meetsDeeper(f) || c.layout.Config.Engine == options.Deduplicate && c.sequence == nil
 }
 
@@ -145,7 +148,7 @@ func (c *compactor) mergeSection(files []keyedFile, data *datafile.Writer) error
 		if err != nil {
 			return err
 		}
-		results, err := c.reduceWithChangelog(w)
+		results, err := c.reduceWithChangelog(w, data != nil)
 		if err == nil && data != nil {
 			err = data.Write(c.survivors(w, results, c.dropRetractions))
 		}

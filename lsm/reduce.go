@@ -11,7 +11,11 @@ var none = column.Ref{Source: -1}
 
 // reduce returns one record for each group of the window, or none. The result
 // is from [column.Alloc].
-func (s *shape) reduce(w *window) ([]column.Ref, error) {
+func (s *shape) reduce(w *window) ([]column.Ref, error) { return s.reduceTo(w, false) }
+
+// reduceTo is reduce. With states, the groups hold all there is of their keys,
+// and as in Java the engine then merges a lone record of level 0 too.
+func (s *shape) reduceTo(w *window, states bool) ([]column.Ref, error) {
 	kindVector := w.Column(s.kindColumn())
 	defer kindVector.Recycle()
 	kinds := column.Values[format.RowKind](kindVector)
@@ -36,9 +40,9 @@ func (s *shape) reduce(w *window) ([]column.Ref, error) {
 	)
 	for g := range w.groups() {
 		group := w.group(g)
-		if results[g] = none; len(group) == 1 {
+		if results[g] = none; len(group) == 1 && (!states || s.levelOf(w, group[0]) > 0) {
 			results[g] = group[0]
-		} else if len(group) > 1 {
+		} else if len(group) > 0 {
 			records.Refs, crowdedKinds = append(records.Refs, group...), append(crowdedKinds, kinds[w.bounds[g]:w.bounds[g+1]]...)
 			crowded, bounds = append(crowded, g), append(bounds, int32(records.Len()))
 		}
@@ -48,7 +52,7 @@ func (s *shape) reduce(w *window) ([]column.Ref, error) {
 	}
 	rows := records.Columns(column.Span(len(s.fields)))
 	defer rows.Recycle()
-	folded, err := s.engine.Fold(rows, crowdedKinds, bounds)
+	folded, err := s.engine.FoldStates(rows, crowdedKinds, bounds)
 	if err != nil {
 		return nil, err
 	}
