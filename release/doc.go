@@ -1,0 +1,3 @@
+// Package release tests what a release promises: the exported API in api.txt
+// and, under the build tag engines, each way to install lake.
+package release
