@@ -54,7 +54,7 @@ func main() {
 	signal.Ignore(syscall.SIGPIPE) // so that a closed pipe is an error, and temporary files are removed
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second interrupt ends the process at once
-	limitMemory(readingMemory)
+	tuneCollector()
 
 	a := &app{Console: console.New()}
 	err := a.execute(ctx)

@@ -280,7 +280,7 @@ func (r *reading) quotesAll() bool {
 }
 
 // unitsColumn returns a column in which the row below the header holds a unit or
-// a second name, if that row has no value and several such cells; else -1.
+// a second name, if that row has no value, and several such cells or nothing else; else -1.
 func (r *reading) unitsColumn() int {
 	rows := r.rows[r.header+1:]
 	if len(rows) < 3 || slices.ContainsFunc(rows[0].cells, isTyped) {
@@ -300,7 +300,7 @@ func (r *reading) unitsColumn() int {
 			odd = append(odd, c)
 		}
 	}
-	if len(odd) < 2 {
+	if alone := len(odd) == 1 && rows[0].filled == 1 && rows[0].width > 1; len(odd) < 2 && !alone {
 		return -1
 	}
 	return odd[0]

@@ -92,6 +92,9 @@ func (c *content) openText(ctx context.Context, set *settings, to *destination) 
 		return nil, err
 	}
 	head := c.feed.Window()
+	if c.format == JSON && len(bytes.TrimSpace(head)) == 0 {
+		return nil, stream.ContentError("it is empty, without even a []: check what made it")
+	}
 	if c.format == JSON || c.format == JSONLines || c.format == Debezium || c.format == "" && startsAsJSON.Match(head[:min(len(head), 4096)]) {
 		err := t.await(ctx, func(head []byte) bool { return cutValues(head) > 0 || stream.AtLineEnd(head) > 0 })
 		t.syntax, t.line = newJSONSyntax(c.feed.Window(), set), 1
