@@ -147,8 +147,9 @@ func (c engineCase) randomRows(rng *rand.Rand, schema *format.Schema) jd.Rows {
 		}
 		// When a key comes in another partition, Java loses the kind of a row that it
 		// sends back, and lets one that it ignores move the key. So such keys only insert.
+		// Under aggregation all do, as Java would retract the partition column too.
 		if len(schema.PrimaryKey) == 1 && c.name != "deduplicate" {
-			if k < 40 {
+			if k < 40 && !strings.HasPrefix(c.options, aggregate) {
 				p = k % 2
 			} else {
 				kind = format.Insert

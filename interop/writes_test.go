@@ -117,3 +117,12 @@ func TestJavaExpiresAndCleansALakeTableWithoutHarm(t *testing.T) {
 		})
 	}
 }
+
+func TestAggregationLeavesAPartitionColumnOutsideTheKeyAlone(t *testing.T) {
+	tb := create(t, byLake, define(t, "(p INT NOT NULL, k INT, n INT, PRIMARY KEY (k)) PARTITIONED BY (p)", aggregate, "fields.default-aggregate-function=sum"))
+	tb.put(byLake, "7 1 10")
+	tb.put(byLake, "7 1 5", "-U 8 1 1", "9 1 2")
+	tb.Want("7 1 16")
+	tb.compact(byLake, true)
+	tb.has("7 1 16")
+}

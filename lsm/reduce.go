@@ -52,7 +52,7 @@ func (s *shape) reduceTo(w *window, states bool) ([]column.Ref, error) {
 	}
 	rows := records.Columns(column.Span(len(s.fields)))
 	defer rows.Recycle()
-	folded, err := s.engine.FoldStates(rows, crowdedKinds, bounds)
+	folded, err := s.engine.Fold(rows, crowdedKinds, bounds)
 	if err != nil {
 		return nil, err
 	}

@@ -21,7 +21,7 @@ var rewrite = flag.Bool("rewrite", false, "replace the expected results in testd
 // TestCases runs the files in testdata. Blank lines part the cases, which read:
 //
 //	# what the case shows
-//	merge|states|admit <columns after the key, id INT> option=value ...
+//	merge|admit <columns after the key, id INT> option=value ...
 //	one record a line: its kind, then its values in JSON, the key first
 //	----
 //	the merged rows, the refused records, or the error
@@ -72,9 +72,6 @@ func runCase(t *testing.T, input string) (result string) {
 		return result
 	}
 	out, err := in.merge(engine)
-	if command == "states" {
-		out, err = engine.FoldStates(in.rows, in.kinds, in.bounds)
-	}
 	if err != nil {
 		return "\nerror: " + err.Error()
 	}

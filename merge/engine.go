@@ -32,7 +32,8 @@ type rule struct {
 	function function
 	// lane selects the steps that the column follows: 0, or 1 + its index in groups.
 	lane int
-	// isKey and isSequence mark columns of the primary key and of a group's sequence.
+	// isKey marks columns of the primary key or the partition, in which a key's
+	// records agree, and isSequence those of a group's sequence.
 	isKey, isSequence bool
 }
 
@@ -49,7 +50,7 @@ func New(config *options.Config, primaryKey []string, fields []format.Field) (*E
 	}
 	e.rules = make([]rule, len(fields))
 	for i, f := range fields {
-		e.rules[i] = rule{Field: f, Column: config.Columns[f.Name], isKey: slices.Contains(primaryKey, f.Name)}
+		e.rules[i] = rule{Field: f, Column: config.Columns[f.Name], isKey: slices.Contains(primaryKey, f.Name) || slices.Contains(config.Partition, f.Name)}
 	}
 	if config.Engine == options.PartialUpdate {
 		if err := e.bindGroups(primaryKey); err != nil {

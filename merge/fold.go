@@ -40,38 +40,26 @@ const (
 
 var nullRef = column.Ref{Source: fromNull}
 
-// Fold merges each group into a row, for an engine that does not pick. A group of
-// one record gives that record, kind and all.
+// Fold merges each group into a row, for an engine that does not pick. It merges
+// a group of one record too; where Paimon passes that through, leave it out.
 func (e *Engine) Fold(rows column.Batch, kinds []format.RowKind, bounds []int32) (Folded, error) {
-	return e.fold(rows, kinds, bounds, 2)
-}
-
-// FoldStates is [Engine.Fold] for groups that hold all there is of their keys,
-// as after a lookup. Then a lone record is merged too: under aggregation, a
-// retraction gives a row with negated sums.
-func (e *Engine) FoldStates(rows column.Batch, kinds []format.RowKind, bounds []int32) (Folded, error) {
-	return e.fold(rows, kinds, bounds, 1)
-}
-
-func (e *Engine) fold(rows column.Batch, kinds []format.RowKind, bounds []int32, smallest int32) (Folded, error) {
 	if e.Picks() {
 		return Folded{}, fmt.Errorf("merge-engine %s picks records and does not fold them", e.config.Engine)
 	}
 	if len(bounds) == 0 {
 		bounds = []int32{0}
 	}
-	p, err := e.plan(rows, kinds, bounds, smallest)
+	p, err := e.plan(rows, kinds, bounds)
 	if err != nil {
 		return Folded{}, err
 	}
-	defer column.Free(p.merged)
 	out := Folded{Rows: make(column.Batch, len(rows)), Kinds: p.kinds, Groups: make([]int32, len(p.kinds))}
 	refs := column.Alloc[column.Ref](len(p.kinds))
 	defer column.Free(refs)
 	for g := range refs {
 		out.Groups[g], refs[g] = int32(g), column.Ref{Row: bounds[g+1] - 1}
 	}
-	// Keys go first: the other columns overwrite the refs of merged groups.
+	// Keys go first: the other columns overwrite the refs.
 	for c, v := range rows {
 		if e.rules[c].isKey {
 			out.Rows[c] = column.GatherVectors([]*column.Vector{v}, refs)
@@ -92,7 +80,7 @@ func (e *Engine) fold(rows column.Batch, kinds []format.RowKind, bounds []int32,
 func (r *rule) fold(v *column.Vector, p *plan, refs []column.Ref) (*column.Vector, int32, error) {
 	acc, actions := r.function.start(r, v), r.actions()
 	steps, hasNull := p.lanes[r.lane], false
-	for _, g := range p.merged {
+	for g := range int32(len(p.kinds)) {
 		from := p.bounds[g]
 		ref, err := foldKey(acc, actions, steps[from:p.bounds[g+1]], v.Valid, from)
 		if errors.Is(err, errNoRetraction) {

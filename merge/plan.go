@@ -20,23 +20,16 @@ const (
 const partialCannotRetract = "this partial-update table cannot take -U or -D rows; set ignore-delete to drop them, " +
 	"partial-update.remove-record-on-delete to remove the row, or a sequence group to retract its columns"
 
-// plan says what each record does. A group that is too small to merge has no
-// steps: its record passes through unchanged.
+// plan says what each record does.
 type plan struct {
 	bounds []int32
-	merged []int32          // the groups that have steps
 	lanes  [][]step         // lanes[lane][position]
 	kinds  []format.RowKind // of each group's result
 }
 
-func (e *Engine) plan(rows column.Batch, kinds []format.RowKind, bounds []int32, smallest int32) (*plan, error) {
+func (e *Engine) plan(rows column.Batch, kinds []format.RowKind, bounds []int32) (*plan, error) {
 	n := len(bounds) - 1
-	p := &plan{bounds: bounds, merged: column.Alloc[int32](n)[:0], kinds: make([]format.RowKind, n)}
-	for g, end := range bounds[1:] {
-		if p.kinds[g] = kinds[end-1]; end-bounds[g] >= smallest {
-			p.merged = append(p.merged, int32(g))
-		}
-	}
+	p := &plan{bounds: bounds, kinds: make([]format.RowKind, n)}
 	for range 1 + len(e.groups) {
 		p.lanes = append(p.lanes, make([]step, bounds[n]))
 	}
@@ -48,7 +41,7 @@ func (e *Engine) plan(rows column.Batch, kinds []format.RowKind, bounds []int32,
 	for _, g := range e.groups {
 		planner.orders = append(planner.orders, orderOf(rows.Project(g.sequence)))
 	}
-	for _, g := range p.merged {
+	for g := range p.kinds {
 		var err error
 		if p.kinds[g], err = planner.planKey(kinds, bounds[g], bounds[g+1]); err != nil {
 			return nil, err
@@ -63,12 +56,12 @@ func (p *plan) planAggregation(kinds []format.RowKind, removeOnDelete bool) {
 		byKind[format.Delete] = seed
 	}
 	steps := p.lanes[0]
-	for _, g := range p.merged {
+	for g := range p.kinds {
 		for i := p.bounds[g]; i < p.bounds[g+1]; i++ {
 			steps[i] = byKind[kinds[i]]
 		}
-		if !removeOnDelete || p.kinds[g] != format.Delete {
-			p.kinds[g] = format.Insert
+		if p.kinds[g] = format.Insert; steps[p.bounds[g+1]-1] == seed {
+			p.kinds[g] = format.Delete
 		}
 	}
 }

@@ -62,6 +62,7 @@ func New(schema *format.Schema) (*Layout, error) {
 	if err != nil {
 		return nil, err
 	}
+	config.Partition = schema.PartitionKeys
 	l := &Layout{Schema: schema, Config: config, Values: slices.Clone(schema.Fields)}
 	l.checkWriteOptions = sync.OnceValue(func() error { return options.CheckWrite(schema.Options) })
 	positions := func(names []string) []int {

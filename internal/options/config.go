@@ -44,6 +44,8 @@ type Config struct {
 	DefaultPartition    string // partition.default-name
 	LegacyPartitionName bool
 	DynamicOverwrite    bool // dynamic-partition-overwrite
+	// Partition names the partition columns. It is no option: package layout fills it in.
+	Partition []string
 
 	Engine             Engine
 	SequenceFields     []string
