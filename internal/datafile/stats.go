@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/lake/lake/format"
+	"github.com/lake/lake/internal/cast"
 	"github.com/lake/lake/internal/column"
 	"github.com/lake/lake/internal/layout"
 	"github.com/lake/lake/internal/options"
@@ -117,17 +118,43 @@ func MayMatch(ctx context.Context, v *snapshot.View, files []*manifest.DataFile,
 
 func appendValueStats(stats *column.Stats, f *manifest.DataFile, written *format.Schema, field format.Field) {
 	c := fieldByID(written, field.ID)
-	switch {
-	case c < 0:
+	if c < 0 {
 		f.ValueStats.AppendTo(stats, -1)
 		stats.Nulls[len(stats.Nulls)-1] = f.Rows
-	case !sameValues(written.Fields[c].Type, field.Type):
-		f.ValueStats.AppendTo(stats, -1)
-	case f.StatsColumns != nil:
-		f.ValueStats.AppendTo(stats, slices.Index(*f.StatsColumns, written.Fields[c].Name))
-	default:
-		f.ValueStats.AppendTo(stats, c)
+		return
 	}
+	was := written.Fields[c]
+	if f.StatsColumns != nil {
+		c = slices.Index(*f.StatsColumns, was.Name)
+	}
+	if sameValues(was.Type, field.Type) {
+		f.ValueStats.AppendTo(stats, c)
+		return
+	}
+	old := column.Stats{Min: column.New(was.Type), Max: column.New(was.Type)}
+	if f.ValueStats.AppendTo(&old, c); !appendWidened(stats, old) {
+		f.ValueStats.AppendTo(stats, -1)
+	}
+}
+
+// appendWidened adds one file's statistics of a column's old type, if they hold for the new.
+func appendWidened(stats *column.Stats, old column.Stats) bool {
+	if !old.Min.Type.Atomic() || !cast.PreservesOrder(old.Min.Type, stats.Min.Type) {
+		return false
+	}
+	widen, err := cast.Evolver(old.Min.Type, stats.Min.Type)
+	if err != nil {
+		return false
+	}
+	old.Min.AppendRange(old.Max, 0, 1)
+	bounds, err := widen(old.Min)
+	if err != nil {
+		return false
+	}
+	stats.Min.AppendRange(bounds, 0, 1)
+	stats.Max.AppendRange(bounds, 1, 2)
+	stats.Nulls = append(stats.Nulls, old.Nulls...)
+	return true
 }
 
 func fieldByID(schema *format.Schema, id int) int {

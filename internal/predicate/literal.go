@@ -99,15 +99,17 @@ func locateFloat(text string, t format.Type) (position, error) {
 	return at, nil
 }
 
+const longestNumber = 800
+
 var (
-	numberPattern = regexp.MustCompile(`^[-+]?(\d{1,400}(\.\d{0,400})?|\.\d{1,400})([eE][-+]?\d{1,3})?$`)
+	numberPattern = regexp.MustCompile(`^[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d{1,3})?$`)
 	beyondNanos   = regexp.MustCompile(`(\.\d{9})(\d+)`)
 )
 
 // exactAmount reads a number, or a time as seconds.
 func exactAmount(text string, kind literalKind) (*big.Rat, bool) {
 	if kind == numberLiteral {
-		if !numberPattern.MatchString(text) {
+		if len(text) > longestNumber || !numberPattern.MatchString(text) {
 			return nil, false
 		}
 		return new(big.Rat).SetString(text)
