@@ -29,7 +29,7 @@ func inputFlags(cmd *cobra.Command, opts *input.Options, formatFlag string) {
 	flags.IntVar(&opts.SkipRows, "skip-rows", 0, "pass over `n` lines above the header")
 	flags.BoolVar(&opts.Header, "header", false, "the first row holds names, whatever it looks like")
 	flags.BoolVar(&opts.NoHeader, "no-header", false, "cells are in the order of the table's columns")
-	choiceFlag(cmd, &opts.EmptyRows, []string{"skip", "keep"}, "empty-rows", "the `fate` of rows of bare separators")
+	choiceFlag(cmd, &opts.EmptyRows, []string{"skip", "keep"}, "empty-rows", "the `action` for rows of bare separators")
 	choiceFlag(cmd, &opts.DateOrder, []string{"dmy", "mdy"}, "date-order", "the `order` in dates such as 03/04/2025")
 	choiceFlag(cmd, &opts.DecimalMark, []string{"point", "comma"}, "decimal-mark", "the `mark` before a fraction")
 	choiceFlag(cmd, &opts.EpochUnit, []string{"s", "ms", "us", "ns"}, "epoch-unit", "the `unit` of times given as numbers")
