@@ -169,7 +169,7 @@ func (c *committer) awaitTurn(ctx context.Context, attempt time.Duration) error 
 	} else if c.futile++; c.futile > freeLosses && c.Env.Now().Sub(c.baseSince) > strayPatience {
 		// Only its own writer can delete such a file without the risk of deleting a real one.
 		return errs.Conflict("%s is in the way and does not follow snapshot %d: its writer died across a rollback; "+
-			"roll back to snapshot %[2]d to remove it", c.Path(stale.ID()+1), stale.ID())
+			"to remove it, roll back to snapshot %[2]d if that is still the newest", c.Path(stale.ID()+1), stale.ID())
 	}
 	return nil
 }
