@@ -114,6 +114,22 @@ func (h *History) Earliest(ctx context.Context) (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
+	oldest, err := h.oldestFrom(ctx, hint)
+	if err != nil || hint <= 1 {
+		return oldest, err
+	}
+	undone, err := h.undone(ctx)
+	if err != nil || !undone.reaches(hint) {
+		return oldest, err
+	}
+	head, err := h.Latest(ctx)
+	if head != nil && (oldest == nil || oldest.ID > head.ID) {
+		return head, nil
+	}
+	return oldest, err
+}
+
+func (h *History) oldestFrom(ctx context.Context, hint int64) (*Snapshot, error) {
 	if s, err := h.Find(ctx, max(hint, 1)); s != nil || err != nil {
 		return s, err
 	}

@@ -112,9 +112,7 @@ func (h *History) newestOf(ctx context.Context, ids []int64, steady bool) (*Snap
 		if err != nil {
 			return nil, err
 		}
-		// An expiry that stalled across a rollback may have raised EARLIEST past the head.
-		doubtful := slices.ContainsFunc(undone, func(u undoneSnapshot) bool { return u.ID >= boundary })
-		switch {
+		switch doubtful := undone.reaches(boundary); {
 		case id < boundary && !steady:
 			return nil, nil
 		case id < boundary && !doubtful:

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 )
 
 const (
@@ -19,9 +20,17 @@ type undoneSnapshot struct {
 	DeltaList string `json:"deltaManifestList"`
 }
 
+type undoneList []undoneSnapshot
+
+// reaches reports whether EARLIEST may lie past the head, raised by an expiry
+// that stalled across a rollback.
+func (l undoneList) reaches(boundary int64) bool {
+	return slices.ContainsFunc(l, func(u undoneSnapshot) bool { return u.ID >= boundary })
+}
+
 // undone takes a damaged list as empty, since only writers that were stalled
 // across a rollback need it.
-func (h *History) undone(ctx context.Context) (undone []undoneSnapshot, err error) {
+func (h *History) undone(ctx context.Context) (undone undoneList, err error) {
 	data, err := h.Env.Store.Get(ctx, h.Dir("snapshot")+"/"+undoneFile)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("read snapshot/%s: %w", undoneFile, err)
