@@ -73,6 +73,9 @@ func (v *inspection) inspect(ctx context.Context, c *contents, parent *snapshot.
 	v.checkCount("deltaRecordCount", c.DeltaRecords, c.delta)
 	if len(c.changelog) > 0 {
 		v.checkCount("changelogRecordCount", c.ChangelogRecords, c.changelog)
+	} else if c.ChangelogRecords > 0 {
+		v.warn("none is needed if Java made the snapshot from a tag; otherwise "+restore,
+			"%s has lost its changelog: %s%s, or a manifest that it lists, is missing", v.subject, manifest.Dir, c.ChangelogList)
 	}
 	files, _ := manifest.Net(c.delta)
 	if whole {

@@ -20,8 +20,8 @@ const DefaultOrphanAge = 24 * time.Hour
 var (
 	// generatedName matches what any Paimon writer calls its files, and no file of a user's.
 	generatedName = regexp.MustCompile(`^[^.].*[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
-	// scratchName matches temporary files, and the tickets and probes of commits.
-	scratchName = regexp.MustCompile(`^\.(.*\.tmp$|lake-)`)
+	// scratchName matches temporary files, and the tickets that commits queue with.
+	scratchName = regexp.MustCompile(`^\.(.*\.tmp$|lake-turn_)`)
 )
 
 // Clean deletes the files at least age old that no snapshot, tag or branch needs.

@@ -108,8 +108,10 @@ func (x *expiry) choose(ctx context.Context) (keep int64, err error) {
 	if err != nil {
 		return 0, err
 	}
-	if x.head, err = x.Head(ctx); err != nil || earliest == nil || x.head.Snapshot == nil {
+	if x.head, err = x.Head(ctx); err != nil || x.head.Snapshot == nil {
 		return 0, err
+	} else if earliest == nil {
+		return 0, x.mendIfBeyondHead(ctx)
 	}
 	x.boundary = earliest.ID
 	last := x.head.ID()
@@ -239,6 +241,16 @@ func (x *expiry) raise(ctx context.Context, id int64) error {
 		return err
 	}
 	return x.SetHint(ctx, snapshot.EarliestHint, id)
+}
+
+// mendIfBeyondHead finishes for an expiry that was killed before it could mend.
+func (x *expiry) mendIfBeyondHead(ctx context.Context) error {
+	boundary, err := x.Hint(ctx, snapshot.EarliestHint)
+	if err != nil || boundary <= x.head.ID() {
+		return err
+	}
+	x.boundary = x.head.ID()
+	return x.mend(ctx, boundary)
 }
 
 // mend corrects an EARLIEST that was written for a snapshot which is no more: a

@@ -57,8 +57,14 @@ func (l *line) from(id int64) []int64 {
 // live returns the snapshots of the history.
 func (l *line) live() []int64 { return l.from(l.boundary) }
 
-// held returns those, and the older ones that a consumer holds.
-func (l *line) held() []int64 { return l.from(l.floor) }
+// held returns those, and the older ones that a consumer holds. It never leaves
+// out the newest, whatever EARLIEST says.
+func (l *line) held() []int64 {
+	if len(l.ids) == 0 {
+		return nil
+	}
+	return l.from(min(l.floor, l.ids[len(l.ids)-1]))
+}
 
 // contents reads a listed snapshot.
 func (l *line) contents(ctx context.Context, id int64) (*contents, error) {

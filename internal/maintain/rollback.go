@@ -136,6 +136,9 @@ func (r *rollback) deleteNewer(ctx context.Context) (done bool, err error) {
 		return false, errs.Conflict("snapshot %d was deleted during the rollback to it; try again", r.target.ID)
 	}
 	newer := l.from(r.target.ID + 1)
+	if err := r.noteUndone(ctx, newer); err != nil {
+		return false, err
+	}
 	// LATEST may lag, but before a gap it would hide the snapshots beyond.
 	if len(newer) == 0 || newer[0] == r.target.ID+1 {
 		if err := r.SetHint(ctx, snapshot.LatestHint, r.target.ID); err != nil {
@@ -152,6 +155,21 @@ func (r *rollback) deleteNewer(ctx context.Context) (done bool, err error) {
 		r.result.Snapshots = append(r.result.Snapshots, id)
 	}
 	return len(newer) == 0, r.admitTarget(ctx)
+}
+
+// noteUndone passes over damaged snapshots, which a rollback is the way to leave.
+func (r *rollback) noteUndone(ctx context.Context, ids []int64) error {
+	undone := make([]*snapshot.Snapshot, len(ids))
+	err := parallel.Each(r.Env.Requests, len(ids), func(i int) (err error) {
+		if undone[i], err = r.Find(ctx, ids[i]); errors.Is(err, errs.ErrCorrupt) {
+			return nil
+		}
+		return err
+	})
+	if undone = slices.DeleteFunc(undone, func(s *snapshot.Snapshot) bool { return s == nil }); err != nil || len(undone) == 0 {
+		return err
+	}
+	return r.NoteUndone(ctx, undone)
 }
 
 // admitTarget lowers an EARLIEST beyond the target. An expiry that raised it
