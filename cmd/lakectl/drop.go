@@ -26,7 +26,9 @@ folder stay. Stop its writers first. If it is interrupted, run it again.`,
 		r, err := confirmed(ctx, a, dryRun, *yes, func(dryRun bool) (removalReport, error) {
 			r, err := lake.Drop(ctx, location, lake.DropOptions{DryRun: dryRun}, a.options()...)
 			return removalReport{dryRun, orEmpty(r.Files), r.Bytes}, err
-		}, func(plan removalReport) string { return fmt.Sprintf("Delete %s for ever, with its %s?", location, plan) })
+		}, func(plan removalReport) string {
+			return fmt.Sprintf("Delete %s for ever, with its %s?", location, plan)
+		})
 		if err == nil {
 			err = a.printPlan(dryRun, r.Files)
 		}

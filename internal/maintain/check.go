@@ -52,7 +52,7 @@ type checker struct {
 }
 
 // Check verifies every branch of a table. Damage is reported; its error is for
-// storage that does not answer.
+// storage that does not answer, and for what lake cannot read.
 func Check(ctx context.Context, h *snapshot.History, deep bool) (Report, error) {
 	// A new history caches nothing that has since been damaged.
 	h = onBranch(snapshot.New(h.Env), "")
@@ -92,15 +92,11 @@ func (c *checker) problem(repair, format string, args ...any) {
 
 // judge turns an error that means damage into a finding, and returns any other.
 func judge(add func(...Finding), repair string, err error) error {
-	switch {
-	case errors.Is(err, errs.ErrCorrupt):
-		problem, _, _ := strings.Cut(err.Error(), " (was its snapshot expired")
-		add(Finding{Problem: problem, Repair: repair})
-	case errors.Is(err, errs.ErrUnsupported), errors.Is(err, errs.ErrRejected):
-		add(Finding{Problem: err.Error(), Repair: "if Java Paimon cannot read the table either, " + restore})
-	default:
+	if !errors.Is(err, errs.ErrCorrupt) && !errors.Is(err, errs.ErrRejected) {
 		return err
 	}
+	problem, _, _ := strings.Cut(err.Error(), " (was its snapshot expired")
+	add(Finding{Problem: problem, Repair: repair})
 	return nil
 }
 

@@ -2,6 +2,7 @@ package maintain_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,7 +20,14 @@ import (
 
 func noticed(t *testing.T, store storage.Store, deep bool) bool {
 	table, err := lake.Open(t.Context(), "", WithStore(store), serial)
-	return err != nil || len(Must(table.Check(t.Context(), lake.CheckOptions{Deep: deep})).Findings) > 0
+	if err != nil {
+		return true
+	}
+	result, err := table.Check(t.Context(), lake.CheckOptions{Deep: deep})
+	if !errors.Is(err, lake.ErrUnsupported) {
+		OK(t, err)
+	}
+	return err != nil || len(result.Findings) > 0
 }
 
 func TestCheckFindsDamageToAnyFile(t *testing.T) {

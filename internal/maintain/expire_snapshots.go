@@ -110,7 +110,7 @@ func (x *expiry) choose(ctx context.Context) (keep int64, err error) {
 	}
 	if x.head, err = x.Head(ctx); err != nil || x.head.Snapshot == nil {
 		return 0, err
-	} else if earliest == nil {
+	} else if earliest == nil || earliest.ID > x.head.ID() {
 		return 0, x.mendIfBeyondHead(ctx)
 	}
 	x.boundary = earliest.ID
@@ -259,9 +259,17 @@ func (x *expiry) mend(ctx context.Context, wrote int64) error {
 	ctx, cancel := env.Detach(ctx)
 	defer cancel()
 	l, err := readLine(ctx, x.History)
-	switch {
-	case err != nil || l.boundary != wrote || len(l.ids) == 0:
+	if err != nil || l.boundary != wrote {
 		return err
+	}
+	head, err := x.Latest(ctx)
+	if err != nil || head == nil {
+		return err
+	}
+	// A writer that stalled across a rollback leaves a stray beyond the head.
+	switch l.ids = l.ids[:len(l.ids)-len(l.from(head.ID+1))]; {
+	case len(l.ids) == 0:
+		return nil
 	case len(l.live()) > 0:
 		return x.raise(ctx, l.live()[0])
 	}
