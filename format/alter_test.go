@@ -113,7 +113,7 @@ func TestChangesThatWouldMisreadOldRowsAreRefused(t *testing.T) {
 		"DROP p": "partition column", "RENAME p TO q": "partition column", "DROP seq": "sequence.field", "MODIFY seq BIGINT": "sequence.field",
 		"DROP op": "rowkind.field needs it", "ADD c INT NOT NULL": "cannot be NOT NULL", "MODIFY name STRING NOT NULL": "cannot become NOT NULL",
 		"ALTER name SET NOT NULL": "cannot become NOT NULL", "ADD name INT": "exists already", "RENAME name TO op": "exists already",
-		"DROP nmae": `did you mean "name"?`, "RENAME name TO _LEVEL": "reserved", "DROP r.x": "at least one field",
+		"DROP nmae": `did you mean "name"?`, "RENAME name TO _LEVEL": "reserved", "DROP r.x": "at least one field", //nolint:misspell // The typo is the input.
 		"MODIFY m.key BIGINT": "keys cannot change", "MODIFY m MAP<BIGINT, INT>": "not a widening", "DROP m.value": "not a field",
 		"RENAME m.value TO v": "not a field", "MODIFY r ROW<y INT>": `lacks the field "x"`, "ADD name.x INT": "has no field",
 		"ALTER name AFTER name": "follow itself", "ALTER name AFTER zz": `there is no "zz"`, "ALTER seq SET DEFAULT 'x'": "not a value of INT",

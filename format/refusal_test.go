@@ -46,7 +46,7 @@ func TestBadStatementsAreRefused(t *testing.T) {
 		"(a INT, b AS a)":                        "computed columns",
 		"(a INT, WATERMARK FOR a AS a)":          "no WATERMARK",
 		"(a INT PRIMARY KEY, b INT PRIMARY KEY)": "one primary key",
-		"(name INT, PRIMARY KEY (nmae))":         `did you mean "name"?`,
+		"(name INT, PRIMARY KEY (nmae))":         `did you mean "name"?`, //nolint:misspell // The typo is the input.
 		"(a ARRAY<INT> PRIMARY KEY)":             "not an atomic type",
 		"(a INT PRIMARY KEY) PARTITIONED BY (a)": "not a partition column",
 		"(a DOUBLE) PARTITIONED BY (a)":          "no dependable directory name",

@@ -27,7 +27,7 @@ func TestPublicTablesReadAsInJavaAtEverySnapshot(t *testing.T) {
 	if _, err := os.Stat(root); err != nil {
 		t.Skip("the public tables are not beside the repository")
 	}
-	var equal, refused int
+	equal, refused := map[string]int{}, map[string]int{} // snapshots, by table
 	for _, pattern := range []string{"*/*.db/*", "*/*/*.db/*"} {
 		for _, file := range lt.Must(filepath.Glob(filepath.Join(root, pattern, "snapshot", "snapshot-*"))) {
 			dir, id := filepath.Dir(filepath.Dir(file)), int64(0)
@@ -39,18 +39,18 @@ func TestPublicTablesReadAsInJavaAtEverySnapshot(t *testing.T) {
 					got, err = collect(tb.Scan(t.Context(), atSnapshot(id)))
 				}
 				if errors.Is(err, lake.ErrUnsupported) {
-					refused++
+					refused[dir]++
 					return
 				}
 				check(t, err)
 				want, err := java.Table(dir).AtSnapshot(id).Read(jd.Query{})
 				check(t, err)
 				sameRows(t, "the snapshot", got, want.Batch)
-				equal++
+				equal[dir]++
 			})
 		}
 	}
-	if t.Logf("%d snapshots equal Java's reading, and %d are refused", equal, refused); equal == 0 {
+	if t.Logf("%d tables have snapshots that equal Java's reading, and %d have some that are refused", len(equal), len(refused)); len(equal) == 0 {
 		t.Error("no snapshot was compared")
 	}
 }

@@ -94,9 +94,9 @@ func TestJavaExpiresAndCleansALakeTableWithoutHarm(t *testing.T) {
 					for _, b := range tb.Buckets() {
 						for _, f := range b.Files {
 							if _, seen := firstLevel[f.Name]; !seen {
-								firstLevel[f.Name] = int32(f.Level)
+								firstLevel[f.Name] = f.Level
 							}
-							moved = moved || firstLevel[f.Name] != int32(f.Level)
+							moved = moved || firstLevel[f.Name] != f.Level
 						}
 					}
 					if compacts {

@@ -136,4 +136,4 @@ func keepNumbers[T int8 | int16 | int32 | int64 | float32 | float64](rows []int3
 }
 
 // unordered reports whether x is NaN.
-func unordered[T comparable](x T) bool { return x != x } //nolint:gocritic,staticcheck // Only NaN differs from itself.
+func unordered[T comparable](x T) bool { return x != x } //nolint:gocritic // Only NaN differs from itself.
