@@ -137,6 +137,38 @@ func TestAStrayOfARollbackIsNotBelievedAndSaysHowToRemoveIt(t *testing.T) {
 	table.Want("1 1 7")
 }
 
+func TestAnExpiryStalledAcrossARollbackLeavesTheTableUsable(t *testing.T) {
+	table := lt.New(t, plainSum)
+	for _, row := range []string{"1 1 1", "1 1 10", "1 1 20"} {
+		table.Write(row)
+	}
+	strand(table, func() { undoTo(table, 1) })
+	setHint(table, snapshot.EarliestHint, 3) // what that expiry wrote before it died
+	table.Want("1 1 1")
+	lt.Same(t, table.Read(reader.Options{Snapshot: 1}), []string{"1 1 1"})
+	table.Write("1 1 2")
+	expireAllButHead(table)
+	table.Reopen().Want("1 1 3")
+}
+
+func TestASlowReadOfTheHeadDoesNotReplaceANewerOne(t *testing.T) {
+	table := lt.New(t, plainKeyed)
+	table.Write("1 1 1")
+	var history *snapshot.History
+	overtaken := false
+	history = snapshot.New(env.New(storagetest.Faulty(table.Store, func(_ context.Context, _, path string, apply func() error) error {
+		if path == "snapshot/EARLIEST" && !overtaken {
+			overtaken = true
+			table.Write("1 1 2")
+			lt.Must(history.Head(t.Context()))
+		}
+		return apply()
+	})))
+	if slow := lt.Must(history.Head(t.Context())); slow.ID() != 1 || history.Remembered().ID() != 2 {
+		t.Errorf("read %d and remembered %d, want 1 and 2", slow.ID(), history.Remembered().ID())
+	}
+}
+
 func TestTwoDynamicBucketWritersPlaceEachKeyOnce(t *testing.T) {
 	table := lt.New(t, pkv("p, k", "bucket=-1", "dynamic-bucket.target-row-num=2"))
 	stalledHandle(table, func() { table.Write("1 1 1", "1 2 1", "1 3 1", "1 4 1") }).Write("1 4 2", "1 5 2", "1 1 2")

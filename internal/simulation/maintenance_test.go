@@ -58,7 +58,8 @@ func (p *process) rollBack(target *version) {
 	_, err := p.table.Rollback(p.ctx, lake.RollbackOptions{Snapshot: target.id()})
 	p.frozen = false
 	if err != nil {
-		p.excuse(c, err, false)
+		// An expiry that stalled across an earlier rollback has claimed the target.
+		p.excuse(c, err, errors.Is(err, lake.ErrNotFound) && target.id() < p.model.boundary)
 	} else if p.model.head() != target {
 		p.violate("the head is %d after a rollback to %d", p.model.head().id(), target.id())
 	}
