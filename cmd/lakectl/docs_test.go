@@ -8,11 +8,13 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/lake/lake/internal/console"
 )
 
 // eachCommand visits every command that does something, with the name of its topmost parent.
 func eachCommand(visit func(top string, cmd *cobra.Command)) {
-	for _, top := range newRootCommand(&app{}).Commands() {
+	for _, top := range newRootCommand(&app{Console: console.New()}).Commands() {
 		if !top.HasSubCommands() {
 			visit(top.Name(), top)
 		}

@@ -35,7 +35,8 @@ func (s *jsonSyntax) cut(text []byte) int {
 func (s *jsonSyntax) records(text []byte, visit func(at span) bool) (brackets int) {
 	hasCR := s.lines && bytes.IndexByte(text, '\r') >= 0
 	for at := 0; at < len(text); {
-		start, end := at, 0
+		start := at
+		var end int
 		if s.lines {
 			at = nextLine(text, at, hasCR)
 			for end = at; end > start && (text[end-1] <= ' ' || text[end-1] == ','); {

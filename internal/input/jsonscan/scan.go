@@ -114,7 +114,8 @@ func (s *Scanner) Content(raw []byte) []byte {
 // Value reads a value of any kind, and returns it as written.
 func (s *Scanner) Value() (raw []byte, err error) {
 	first := s.Peek()
-	start, ok := s.at, false
+	start := s.at
+	var ok bool
 	switch first {
 	case '"':
 		ok = s.skipString()
