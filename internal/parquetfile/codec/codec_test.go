@@ -80,8 +80,13 @@ func TestDirectReadingOfADamagedFrameAgreesWithTheGeneralDecoder(t *testing.T) {
 
 func TestEffortFollowsWhatThePagesRepay(t *testing.T) {
 	rng := rand.New(rand.NewPCG(7, 8))
+	// Many phrases in no order need a better search than the quick one.
+	phrases, shuffled := skewed(rng, 12*1500, 1<<30), []byte{}
+	for range 15_000 {
+		shuffled = append(append(shuffled, "id="...), phrases[12*rng.IntN(1500):][:12]...)
+	}
 	for want, data := range map[effort][]byte{
-		stored: skewed(rng, 200_000, 1<<30), entropy: skewed(rng, 200_000, 60), matched: bytes.Repeat(skewed(rng, 500, 256), 400),
+		stored: skewed(rng, 200_000, 1<<30), entropy: skewed(rng, 200_000, 60), quick: templated(rng, 200_000, fixedFields), matched: shuffled,
 	} {
 		c := Compressor{Codec: pq.Zstd}
 		for range 2 {

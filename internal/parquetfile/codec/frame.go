@@ -69,6 +69,15 @@ func (f *frame) huffman(data []byte, e *huffmanEncoder) bool {
 	return ok
 }
 
+// literals adds a block's literals, coded if that pays.
+func (f *frame) literals(data []byte, e *huffmanEncoder) {
+	if !f.huffman(data, e) {
+		f.out = append(f.out, 0, 0, 0)
+		putUint(f.out[len(f.out)-3:], literalsRaw|uint64(len(data))<<4)
+		f.out = append(f.out, data...)
+	}
+}
+
 func putUint(dst []byte, value uint64) {
 	for i := range dst {
 		dst[i] = byte(value >> (8 * i))
@@ -139,11 +148,8 @@ func (f *frame) even(page Page, e *huffmanEncoder) {
 		if values = values[n*length:]; len(values) == 0 {
 			n-- // no length follows the last value
 		}
-		if f.startBlock(); !f.huffman(literals, e) {
-			f.out = append(f.out, 0, 0, 0)
-			putUint(f.out[len(f.out)-3:], literalsRaw|uint64(len(literals))<<4)
-			f.out = append(f.out, literals...)
-		}
+		f.startBlock()
+		f.literals(literals, e)
 		f.out = appendRepeats(f.out, length, n)
 		f.endBlock(blockCompressed)
 	}

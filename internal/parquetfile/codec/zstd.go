@@ -1,18 +1,19 @@
 package codec
 
 import (
+	"math"
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
 )
 
-// effort is a way to make a zstd frame. Each is several times quicker than the
-// next, to write and to read.
+// effort is a way to make a zstd frame. Each is quicker to write than the next.
 type effort uint8
 
 const (
 	stored  effort = iota // raw blocks
 	entropy               // Huffman-coded literals, with no search for matches
+	quick                 // a shallow search for matches
 	matched               // the whole of zstd
 )
 
@@ -43,11 +44,17 @@ func (c *Compressor) appendZstd(dst []byte, page Page) ([]byte, error) {
 		return c.trial(dst, page)
 	}
 	c.untilTrial--
+	return c.appendWithEffort(dst, page)
+}
+
+func (c *Compressor) appendWithEffort(dst []byte, page Page) ([]byte, error) {
 	switch c.effort {
 	case stored:
 		return appendStored(dst, page.Data), nil
 	case entropy:
 		return appendEntropy(dst, page, c.huffman), nil
+	case quick:
+		return appendQuick(dst, page.Data), nil
 	default:
 		return appendMatched(dst, page.Data, c.ZstdLevel)
 	}
@@ -56,7 +63,7 @@ func (c *Compressor) appendZstd(dst []byte, page Page) ([]byte, error) {
 // changed reports whether a page that would get a lesser effort is far more
 // repetitive than the one on trial was.
 func (c *Compressor) changed(page []byte) bool {
-	return c.effort != matched && collisions(page) > c.collisions+c.collisions/4
+	return c.effort < quick && collisions(page) > c.collisions+c.collisions/4
 }
 
 // collisions counts the pairs of equal bytes in the middle of a page.
@@ -69,36 +76,51 @@ func collisions(page []byte) (pairs int) {
 	return pairs
 }
 
-// trial compresses a page in each way, and settles on the least effort that
-// comes close to the best.
+// trial compresses a page, or its end, in each way, and settles on the least
+// effort that comes close to the best.
 func (c *Compressor) trial(dst []byte, page Page) ([]byte, error) {
 	start, size, sample := len(dst), len(page.Data), page.Data
 	if size > 2*maxTrial {
 		sample = sample[size-maxTrial:]
 	}
+	scaled := func(out []byte) int { return int(int64(len(out)-start) * int64(size) / int64(len(sample))) }
 	dst, err := appendMatched(dst, sample, c.ZstdLevel)
 	if err != nil {
 		return nil, err
 	}
-	middle := len(dst)
-	c.huffman, c.untilTrial, c.collisions = new(huffmanEncoder), trialInterval, collisions(page.Data)
-	dst = appendEntropy(dst, page, c.huffman)
-	best := min(int(int64(middle-start)*int64(size)/int64(len(sample))), len(dst)-middle)
+	best := scaled(dst)
 	closeToBest := func(size int) bool { return size-size/minSaving <= best }
-	switch {
-	case closeToBest(size):
-		c.effort = stored
-		return appendStored(dst[:start], page.Data), nil
-	case closeToBest(len(dst) - middle):
-		c.effort = entropy
-		return append(dst[:start], dst[middle:]...), nil
-	case len(sample) < size:
-		c.effort = matched
-		return appendMatched(dst[:start], page.Data, c.ZstdLevel)
-	default:
-		c.effort = matched
-		return dst[:middle], nil
+	c.huffman, c.untilTrial, c.collisions = new(huffmanEncoder), trialInterval, collisions(page.Data)
+	if dst = dst[:start]; closeToBest(entropyFloor(page)) {
+		dst = appendEntropy(dst, page, c.huffman)
+		if best = min(best, len(dst)-start); closeToBest(size) {
+			c.effort = stored
+			return appendStored(dst[:start], page.Data), nil
+		}
+		if c.effort = entropy; closeToBest(len(dst) - start) {
+			return dst, nil
+		}
 	}
+	dst = appendQuick(dst[:start], sample)
+	if c.effort = quick; !closeToBest(scaled(dst)) {
+		c.effort = matched
+	}
+	return c.appendWithEffort(dst[:start], page)
+}
+
+// entropyFloor estimates, from the end of a page, the least that coding its bytes one by one can take.
+func entropyFloor(page Page) int {
+	values := page.Data[page.Levels:]
+	if page.EvenLength > 0 {
+		values = page.Even
+	}
+	sample, bitsEach := values[max(0, len(values)-minTrial):], 0.0
+	for _, count := range countBytes(sample) {
+		if share := float64(count) / float64(len(sample)); count > 0 {
+			bitsEach -= share * math.Log2(share)
+		}
+	}
+	return int(bitsEach / 8 * float64(len(values)))
 }
 
 func appendMatched(dst, page []byte, level int) (_ []byte, err error) {
