@@ -176,13 +176,13 @@ func TestIgnoredAndRejectedRowsAreCounted(t *testing.T) {
 
 func TestARefusedRecordLeavesTheWriterAsItWas(t *testing.T) {
 	table, ctx := lt.New(t, "(k INT PRIMARY KEY, name VARCHAR(3))"), t.Context()
-	other := lt.New(t, "(k BIGINT, name STRING, nmae STRING)")
+	other := lt.New(t, "(k BIGINT, name STRING, nane STRING)")
 	w := lt.Must(table.NewWriter(ctx, defaults))
 	lt.OK(t, w.Upsert(ctx, other.Rows("name k", "abc 1")))
 	for word, record := range map[string]arrow.Record{
 		`row 2, column "k"`:    other.Rows("k", "2", "3000000000"),
 		`row 1, column "name"`: other.Rows("k name", "2 abcd"),
-		`did you mean "name"`:  other.Rows("k nmae", "2 a"),
+		`did you mean "name"`:  other.Rows("k nane", "2 a"),
 		"twice":                other.Rows("k k", "2 2"),
 		"nil":                  nil,
 	} {

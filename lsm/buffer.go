@@ -14,6 +14,7 @@ import (
 	"github.com/lake/lake/internal/options"
 	"github.com/lake/lake/internal/parallel"
 	"github.com/lake/lake/internal/rowbuffer"
+	"github.com/lake/lake/internal/sortkey"
 	"github.com/lake/lake/internal/spill"
 )
 
@@ -46,33 +47,7 @@ func (b *Buffer) Add(rows column.Batch, kinds []format.RowKind, slots []int32, r
 		b.zeros = make([]int64, len(kinds))
 	}
 	records := append(slices.Clone(rows), column.Of(layout.SequenceField.Type, b.zeros[:len(kinds)]), column.Of(layout.KindField.Type, kinds))
-	if len(kinds) < minPieceRows {
-		b.memory.Add(records, slots, release)
-		return b.spillIfFull()
-	}
-	defer release()
-	step := int(max(minPieceRows, pieceBytes*int64(len(kinds))/records.Size()))
-	for from := 0; from < len(kinds); {
-		n := min(2*b.env.Workers, (len(kinds)-from+step-1)/step)
-		pieces, pieceSlots := make([]column.Batch, n), make([][]int32, n)
-		err := parallel.Each(b.env.Workers, n, func(i int) error {
-			first, end := from+i*step, min(from+(i+1)*step, len(kinds))
-			pieces[i], pieceSlots[i] = b.presort(records.Slice(first, end), slots[first:end])
-			return nil
-		})
-		if err != nil {
-			return err
-		}
-		for i, piece := range pieces {
-			from += piece.Len()
-			b.memory.Add(piece, pieceSlots[i], piece.Recycle)
-			column.Free(pieceSlots[i])
-		}
-		if err := b.spillIfFull(); err != nil {
-			return err
-		}
-	}
-	return nil
+	return b.memory.AddPresorted(records, slots, release, rowbuffer.Presort{Key: b.key, Workers: b.env.Workers, Added: b.spillIfFull})
 }
 
 func (b *Buffer) spillIfFull() error {
@@ -140,6 +115,42 @@ func (b *Buffer) thinned(windows iter.Seq2[*window, error]) iter.Seq2[*window, e
 		}
 		return nil
 	})
+}
+
+// sorted yields the records that a slot has in memory.
+func (b *Buffer) sorted(slot int) iter.Seq2[*window, error] {
+	return func(yield func(*window, error) bool) {
+		rows := b.memory.Rows(slot)
+		if rows.Len() == 0 {
+			return
+		}
+		columns := rows.Columns(b.key)
+		keys := sortkey.Encode(columns)
+		columns.Recycle()
+		order, bounds := sortkey.Sort(keys)
+		keys.Recycle()
+		defer column.Free(order)
+		defer column.Free(bounds)
+		for g, step := 0, int32(b.memory.ChunkRows()); g < len(bounds)-1; {
+			first := bounds[g]
+			n, _ := slices.BinarySearch(bounds[g:len(bounds)-1], first+step)
+			w := &window{bounds: column.Alloc[int32](n + 1)}
+			for i := range w.bounds {
+				w.bounds[i] = bounds[g+i] - first
+			}
+			w.Selection = column.Selection{Sources: rows.Sources, Refs: column.Alloc[column.Ref](int(w.bounds[n]))}
+			for i := range w.Refs {
+				w.Refs[i] = rows.Refs[order[int(first)+i]]
+			}
+			w.Selection = w.Narrow()
+			if g += n; b.sequence != nil {
+				b.order(w)
+			}
+			if !yield(w, nil) {
+				return
+			}
+		}
+	}
 }
 
 // all yields every record of a slot, in merge order.

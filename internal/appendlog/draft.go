@@ -50,12 +50,22 @@ func (d *Draft) Add(ctx context.Context, rows column.Batch, release func()) erro
 		release()
 		return err
 	}
-	d.memory.Add(rows, slots, release)
-	column.Free(slots)
+	defer column.Free(slots)
+	// Tracking and rerouting need to know the order of rows across buckets.
+	if d.Track || d.Layout.Mode == layout.Fixed && !d.Layout.DedupLog() {
+		d.memory.Add(rows, slots, release)
+		return d.flushIfFull(ctx)
+	}
+	return d.memory.AddPresorted(rows, slots, release, rowbuffer.Presort{
+		Workers: d.History.Env.Workers, Added: func() error { return d.flushIfFull(ctx) },
+	})
+}
+
+func (d *Draft) flushIfFull(ctx context.Context) error {
 	if d.memory.Size() < d.Budget {
 		return nil
 	}
-	err = d.History.OnRecent(ctx, func(v *snapshot.View) error {
+	err := d.History.OnRecent(ctx, func(v *snapshot.View) error {
 		stored, err := v.BucketsNamed(ctx, d.Router.Buckets())
 		if err != nil {
 			return err

@@ -49,7 +49,14 @@ func (b Batch) Project(columns []int) Batch {
 }
 
 // Take returns a copy of the chosen rows.
-func (b Batch) Take(rows []int32) Batch { return Gather([]Batch{b}, RefsTo(0, rows)) }
+func (b Batch) Take(rows []int32) Batch {
+	refs := Alloc[Ref](len(rows))
+	defer Free(refs)
+	for i, row := range rows {
+		refs[i] = Ref{Row: row}
+	}
+	return Gather([]Batch{b}, refs)
+}
 
 // Keep reduces a batch that the caller owns to the given rows, which rise.
 func (b Batch) Keep(rows []int32) Batch {

@@ -5,15 +5,6 @@ import "math"
 // Ref names a row of one of several sources.
 type Ref struct{ Source, Row int32 }
 
-// RefsTo names the given rows of one source.
-func RefsTo(source int, rows []int32) []Ref {
-	refs := make([]Ref, len(rows))
-	for i, row := range rows {
-		refs[i] = Ref{int32(source), row}
-	}
-	return refs
-}
-
 // Gather copies the named rows of at least one source into a new batch.
 func Gather(sources []Batch, refs []Ref) Batch {
 	out := make(Batch, len(sources[0]))
@@ -33,7 +24,7 @@ func GatherColumn(sources []Batch, c int, refs []Ref) *Vector {
 }
 
 // Take returns a copy of the chosen rows.
-func (v *Vector) Take(rows []int32) *Vector { return GatherVectors([]*Vector{v}, RefsTo(0, rows)) }
+func (v *Vector) Take(rows []int32) *Vector { return Batch{v}.Take(rows)[0] }
 
 // GatherVectors copies the named rows of at least one source into a new vector.
 func GatherVectors(sources []*Vector, refs []Ref) *Vector {

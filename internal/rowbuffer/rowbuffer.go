@@ -1,8 +1,7 @@
 // Package rowbuffer holds a writer's rows until they go to files.
 //
-// All buckets share one buffer. A large batch is kept as it came, and each
-// bucket only notes which rows are its own, so a row is copied once, on its way
-// out, and ten thousand buckets cost no more than two.
+// All buckets share one buffer, and each only notes which rows are its own, so
+// ten thousand buckets cost no more than two.
 package rowbuffer
 
 import (

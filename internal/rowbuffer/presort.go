@@ -1,0 +1,87 @@
+package rowbuffer
+
+import (
+	"slices"
+
+	"github.com/lake/lake/format"
+	"github.com/lake/lake/internal/column"
+	"github.com/lake/lake/internal/parallel"
+	"github.com/lake/lake/internal/sortkey"
+)
+
+const (
+	pieceBytes   = 2 << 20
+	minPieceRows = 1024
+)
+
+// Presort is how rows will leave the buffer: by slot, then by Key, then as they came.
+type Presort struct {
+	Key     []int
+	Workers int
+	// Added is called as the buffer grows, and may empty it.
+	Added func() error
+}
+
+// AddPresorted is Add, but copies the rows in pieces that fit the cache, each
+// sorted. Gathering a large buffer straight into another order would miss the
+// cache on every value, and cost more than all the rest of a write; this way the
+// last gather reads each piece from front to back. Position no longer tells the
+// order in which rows of different slots or keys came.
+func (b *Buffer) AddPresorted(batch column.Batch, slots []int32, release func(), p Presort) error {
+	if len(slots) < minPieceRows || p.Key == nil && slices.IsSorted(slots) {
+		b.Add(batch, slots, release)
+		return p.Added()
+	}
+	defer release()
+	step := int(max(minPieceRows, pieceBytes*int64(len(slots))/batch.Size()))
+	for from := 0; from < len(slots); {
+		n := min(4*p.Workers, (len(slots)-from+step-1)/step)
+		pieces, pieceSlots := make([]column.Batch, n), make([][]int32, n)
+		err := parallel.Each(p.Workers, n, func(i int) error {
+			first, end := from+i*step, min(from+(i+1)*step, len(slots))
+			pieces[i], pieceSlots[i] = presort(batch.Slice(first, end), slots[first:end], p.Key)
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+		for i, piece := range pieces {
+			from += piece.Len()
+			b.Add(piece, pieceSlots[i], piece.Recycle)
+			column.Free(pieceSlots[i])
+		}
+		if err := p.Added(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// presort returns a sorted copy of rows, and their slots.
+func presort(rows column.Batch, slots []int32, key []int) (column.Batch, []int32) {
+	var byKey []int32
+	ordered := column.Of(format.Int(), slots)
+	if key != nil {
+		byKey = sortedOrder(rows.Project(key))
+		ordered = ordered.Take(byKey)
+		defer column.Free(byKey)
+		defer ordered.Recycle()
+	}
+	order, refs := sortedOrder(column.Batch{ordered}), column.Alloc[column.Ref](len(slots))
+	defer column.Free(refs)
+	for i, row := range order {
+		if byKey != nil {
+			row = byKey[row]
+		}
+		refs[i], order[i] = column.Ref{Row: row}, slots[row]
+	}
+	return column.Gather([]column.Batch{rows}, refs), order
+}
+
+func sortedOrder(key column.Batch) []int32 {
+	keys := sortkey.Encode(key)
+	defer keys.Recycle()
+	order, bounds := sortkey.Sort(keys)
+	column.Free(bounds)
+	return order
+}
