@@ -25,7 +25,7 @@ type Options struct {
 	// table would accept the key alone.
 	StrictDeletes bool
 	// BufferBytes bounds the memory for uncommitted rows, over all buckets. Zero
-	// means the table's write-buffer-size, 256 MB unless set.
+	// means the table's write-buffer-size: unless set, 256 MB, or 128 MB for a dedup log.
 	BufferBytes int64
 	// MarkerCacheBytes bounds the memory in which an appender keeps a dedup log's
 	// markers. Zero means 128 MB.

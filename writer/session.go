@@ -52,6 +52,9 @@ func newSession(ctx context.Context, h *snapshot.History, l *layout.Layout, opts
 	}
 	if opts.BufferBytes <= 0 {
 		opts.BufferBytes = l.Config.WriteBufferSize
+		if l.DedupLog() && l.Schema.Options["write-buffer-size"] == "" {
+			opts.BufferBytes /= 2 // the other half is for its keys and cached markers
+		}
 	}
 	in, err := newIntake(l, opts)
 	if err != nil {

@@ -36,8 +36,8 @@ func newCheckCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check TABLE",
 		Short: "Verify a table, and say how to repair it",
-		Long: `Verify the metadata of all snapshots, tags and branches, and that every file they
-name is there with its size. It exits with 1 if it finds damage.`,
+		Long: `Verify the metadata of all snapshots, tags and branches, and that every file
+they name is there with its size. It exits with 1 if it finds damage.`,
 		Example: `  lakectl check wh/app.db/orders --deep
   lakectl check wh/app.db/clicks --rebuild-markers`,
 	}

@@ -40,12 +40,3 @@ func allowWriting(table *lake.Table) {
 		memoryAllowance.Store(readingMemory + config.WriteBufferSize*5/4)
 	}
 }
-
-// bufferBytes returns the size of a write's buffer, or 0 for the table's own.
-// A dedup log shares the default with its keys and cached markers.
-func bufferBytes(table *lake.Table) int64 {
-	if schema := table.Schema(); schema.DeduplicationKey() != nil && schema.Options["write-buffer-size"] == "" {
-		return 128 << 20
-	}
-	return 0
-}

@@ -22,8 +22,8 @@ func newRollbackCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "rollback TABLE",
 		Short: "Go back to a snapshot or a tag",
-		Long: `Delete every snapshot and tag after the given one. The schema stays as it is, and
-clean frees the files. If it is interrupted, run it again.`,
+		Long: `Delete every snapshot and tag after the given one. The schema stays as it is,
+and clean frees the files. If it is interrupted, run it again.`,
 		Example: `  lakectl rollback wh/app.db/orders --snapshot 41 --dry-run
   lakectl rollback wh/app.db/orders --tag before-import --yes`,
 	}

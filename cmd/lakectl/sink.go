@@ -36,7 +36,6 @@ func (f *sinkFlags) addJob(cmd *cobra.Command) {
 // withSink calls use with a sink on the table.
 func (a *app) withSink(ctx context.Context, table *lake.Table, f *sinkFlags, in load.Input, use func(*load.Sink) error) (err error) {
 	allowWriting(table)
-	f.BufferBytes = bufferBytes(table)
 	if f.rejectFile != "" {
 		name, _ := (&rowFlags{file: f.rejectFile}).chooseFormat(false, false)
 		if f.Rejects, err = load.CreateRejects(f.rejectFile, name, in.Sources); err != nil {

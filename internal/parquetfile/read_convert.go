@@ -194,7 +194,7 @@ func loadInt96(out *column.Vector, values *encoding.Values) error {
 }
 
 func timestampRangeError(t format.Type) error {
-	return errs.Unsupported("a timestamp is outside the range of %s, which at 7 to 9 digits is the years 1677 to 2262: use a lower precision", t.OrNull())
+	return errs.Unsupported("a timestamp is outside the range of %s, which at 7 to 9 digits is the years 1677 to 2262: have Spark or Flink rewrite it with at most 6", t.OrNull())
 }
 
 func loadDecimals(out []decimal128.Num, values *encoding.Values, leaf *node) error {
