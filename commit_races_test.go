@@ -148,7 +148,9 @@ func TestAnExpiryStalledAcrossARollbackLeavesTheTableUsable(t *testing.T) {
 	lt.Same(t, table.Read(reader.Options{Snapshot: 1}), []string{"1 1 1"})
 	table.Write("1 1 2")
 	expireAllButHead(table)
+	undoTo(table, 2)
 	table.Reopen().Want("1 1 3")
+	wantSound(table)
 }
 
 func TestASlowReadOfTheHeadDoesNotReplaceANewerOne(t *testing.T) {

@@ -110,8 +110,11 @@ func (x *expiry) choose(ctx context.Context) (keep int64, err error) {
 	}
 	if x.head, err = x.Head(ctx); err != nil || x.head.Snapshot == nil {
 		return 0, err
-	} else if earliest == nil || earliest.ID > x.head.ID() {
-		return 0, x.mendIfBeyondHead(ctx)
+	}
+	if earliest == nil || earliest.ID >= x.head.ID() {
+		if err := x.mendIfBeyondHead(ctx); err != nil || earliest == nil || earliest.ID > x.head.ID() {
+			return 0, err
+		}
 	}
 	x.boundary = earliest.ID
 	last := x.head.ID()

@@ -3,6 +3,7 @@ package simulation
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"strconv"
 	"time"
 
@@ -21,13 +22,14 @@ func (r *run) hireMaintenance() {
 }
 
 func expires(p *process) (step, end func()) {
-	return func() {
-		keep := 1 + p.rng.IntN(3)
-		c := p.begin(fmt.Sprint("expire all but ", keep))
-		if _, err := p.table.Expire(p.ctx, lake.ExpireOptions{RetainLast: keep}); err != nil {
-			p.excuse(c, err, p.overtaken(err, c.began))
-		}
-	}, nil
+	return func() { p.expire(1 + p.rng.IntN(3)) }, nil
+}
+
+func (p *process) expire(keep int) {
+	c := p.begin(fmt.Sprint("expire all but ", keep))
+	if _, err := p.table.Expire(p.ctx, lake.ExpireOptions{RetainLast: keep}); err != nil {
+		p.excuse(c, err, p.overtaken(err, c.began) || p.model.lowered && errors.Is(err, fs.ErrNotExist))
+	}
 }
 
 func operates(p *process) (step, end func()) {

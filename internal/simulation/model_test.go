@@ -87,6 +87,9 @@ type model struct {
 	reigns  []reign
 	// boundary is what EARLIEST says.
 	boundary int64
+	// lowered tells that a slow expiry has put it back, so that snapshots whose
+	// files another is deleting may look live.
+	lowered bool
 	// The last tick at which each happened.
 	expired, rolledBack, emptied int
 }
@@ -139,11 +142,20 @@ func (m *model) observe(c *call, op, path string) {
 	case isSnapshot && op == storage.OpDelete:
 		m.deleted(c, id)
 	case path == "snapshot/"+snapshot.EarliestHint && op == storage.OpPut:
-		if m.boundary = lt.Must(m.history.Hint(m.ctx, snapshot.EarliestHint)); m.boundary > m.head().id() && m.rolledBack < c.began {
-			m.violate("%s set EARLIEST to %d, and the head is %d", c.who, m.boundary, m.head().id())
-		}
-		m.expire()
+		m.bound(c, lt.Must(m.history.Hint(m.ctx, snapshot.EarliestHint)))
 	}
+}
+
+func (m *model) bound(c *call, boundary int64) {
+	if boundary > m.head().id() && m.rolledBack < c.began {
+		m.violate("%s set EARLIEST to %d, and the head is %d", c.who, boundary, m.head().id())
+	}
+	if boundary < m.boundary {
+		m.seen["EARLIEST lowered"]++
+		m.lowered = true
+	}
+	m.boundary = boundary
+	m.expire()
 }
 
 func (m *model) created(c *call, s *snapshot.Snapshot) {

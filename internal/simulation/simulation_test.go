@@ -72,8 +72,7 @@ func audits(p *process) (step, end func()) {
 		p.scan(0)
 		p.readJobs()
 		if p.model.boundary > p.model.head().id() {
-			expire, _ := expires(p) // which mends EARLIEST
-			expire()
+			p.expire(3) // which mends EARLIEST
 		}
 		if p.model.rolledBack > 0 {
 			p.rollBack(p.model.head()) // which removes the strays of the dead

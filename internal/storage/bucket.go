@@ -236,8 +236,10 @@ func (o *object) readOnce(ctx context.Context, p []byte, offset int64) error {
 	}
 	defer r.Close()
 	// Not io.ReadFull, which reports a short object and a broken connection alike.
-	for n := 0; len(p) > 0 && err == nil; p = p[n:] {
+	for len(p) > 0 && err == nil {
+		var n int
 		n, err = r.Read(p)
+		p = p[n:]
 	}
 	if err == nil { // reaching the end also frees the connection for reuse
 		if _, err = io.ReadFull(r, make([]byte, 1)); err == nil {
