@@ -153,6 +153,22 @@ func TestAnExpiryStalledAcrossARollbackLeavesTheTableUsable(t *testing.T) {
 	wantSound(table)
 }
 
+func TestAReaderThatExpiryOvertakesAfterEachListingFindsTheHead(t *testing.T) {
+	table, listings := lt.New(t, plainSum), 0
+	table.Write("1 1 1")
+	table.Write("1 1 1")
+	expireAllButHead(table)
+	hookedHandle(table, func(_ context.Context, op, path string, apply func() error) error {
+		err := apply()
+		if op == storage.OpList && path == "snapshot" && listings < 3 {
+			listings++
+			table.Write("1 1 1")
+			expireAllButHead(table)
+		}
+		return err
+	}).Want("1 1 5")
+}
+
 func TestASlowReadOfTheHeadDoesNotReplaceANewerOne(t *testing.T) {
 	table := lt.New(t, plainKeyed)
 	table.Write("1 1 1")

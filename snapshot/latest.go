@@ -1,7 +1,6 @@
 package snapshot
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -28,16 +27,19 @@ func (h *History) Latest(ctx context.Context) (*Snapshot, error) {
 			return head, err
 		}
 	}
+	var found finding
 	for before := []int64(nil); ; {
 		ids, err := h.IDs(ctx)
-		if err != nil {
+		switch {
+		case err != nil:
 			return nil, err
-		}
-		if len(ids) == 0 {
+		case len(ids) == 0:
 			return nil, h.checkNeverCommitted(ctx, hint)
+		case slices.Equal(ids, before):
+			return found.head, found.damage
 		}
-		if head, err := h.newestOf(ctx, ids, slices.Equal(ids, before)); head != nil || err != nil {
-			return head, err
+		if found, err = h.newestOf(ctx, ids); err != nil || found.sure {
+			return found.head, err
 		}
 		before = ids
 	}
@@ -93,42 +95,46 @@ func (h *History) Anchored(ctx context.Context, s *Snapshot) (bool, error) {
 	return err == nil && s.ID >= boundary && (s.ID == 1 || parent != nil && s.Follows(parent)), err
 }
 
-// newestOf returns the head among listed numbers, or nil if the listing may be
-// out of date, which a steady one is not. Expiry's strays lie below the head, so
-// only those of a rollback need passing.
-func (h *History) newestOf(ctx context.Context, ids []int64, steady bool) (*Snapshot, error) {
-	for i, id := range slices.Backward(ids) {
+// finding is what a listing led to. Unless it is sure, it holds only if the
+// listing is still the same afterwards.
+type finding struct {
+	head   *Snapshot
+	damage error
+	sure   bool
+}
+
+// newestOf looks for the head among listed numbers. Expiry's strays lie below
+// it, so only those of a rollback need passing.
+func (h *History) newestOf(ctx context.Context, ids []int64) (finding, error) {
+	for i := len(ids) - 1; ; i-- {
+		id := ids[i]
 		s, err := h.Find(ctx, id)
-		if err != nil || s == nil && steady {
-			return nil, cmp.Or(err, errs.Corrupt("%s is listed, but cannot be found", h.Path(id)))
-		} else if s == nil {
-			break
+		if err != nil || s == nil {
+			return finding{damage: errs.Corrupt("%s is listed, but cannot be found", h.Path(id))}, err
 		}
 		boundary, err := h.Hint(ctx, EarliestHint)
 		if err != nil {
-			return nil, err
+			return finding{}, err
 		}
 		undone, err := h.undone(ctx)
 		if err != nil {
-			return nil, err
+			return finding{}, err
 		}
+		found := finding{head: s, sure: id >= boundary}
 		switch doubtful := undone.reaches(boundary); {
-		case id < boundary && !steady:
-			return nil, nil
 		case id < boundary && !doubtful:
-			return nil, errs.Corrupt("snapshot/EARLIEST lies beyond the newest snapshot, %d; restore the missing snapshots, "+
-				"or delete that file if none is missing", id)
+			return finding{damage: errs.Corrupt("snapshot/EARLIEST lies beyond the newest snapshot, %d; restore the missing snapshots, "+
+				"or delete that file if none is missing", id)}, nil
 		case i == 0, ids[i-1] < boundary && !doubtful, !slices.Contains(undone, undoneSnapshot{id - 1, s.Properties[parentProperty]}):
-			return s, nil
+			return found, nil
 		}
 		// A rollback that was killed has noted snapshots that it did not get to.
 		if parent, err := h.Find(ctx, id-1); err != nil {
-			return nil, err
+			return finding{}, err
 		} else if parent != nil && s.Follows(parent) {
-			return s, nil
+			return found, nil
 		}
 	}
-	return nil, nil
 }
 
 // Vouch makes sure that a head which an acknowledgement rests on survives a
