@@ -122,10 +122,10 @@ type sink struct {
 
 func newSink(ctx context.Context, t *lake.Table) (sink, error) {
 	if len(t.Schema().PrimaryKey) == 0 {
-		a, err := t.NewAppender(ctx, writer.Options{})
+		a, err := t.NewAppender(ctx, writer.Options{BufferBytes: bufferBytes})
 		return sink{a, a.Append, a.Commit}, err
 	}
-	w, err := t.NewWriter(ctx, writer.Options{})
+	w, err := t.NewWriter(ctx, writer.Options{BufferBytes: bufferBytes})
 	return sink{w, w.Upsert, w.Commit}, err
 }
 

@@ -312,12 +312,15 @@ func anyLonger(v *column.Vector) bool {
 // allUTF8 checks the values as one text, and that none starts inside a character.
 func allUTF8(v *column.Vector) bool {
 	data := v.Data[:v.Offsets[v.Len]]
+	if !utf8.Valid(data[v.Offsets[0]:]) { // first, as it brings the text into the cache in order
+		return false
+	}
 	for _, start := range v.Offsets {
 		if uint(start) < uint(len(data)) && !utf8.RuneStart(data[start]) {
 			return false
 		}
 	}
-	return utf8.Valid(data[v.Offsets[0]:])
+	return true
 }
 
 func allWithin(values []decimal128.Num, t format.Type) bool {

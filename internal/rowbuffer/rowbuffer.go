@@ -113,8 +113,6 @@ func (b *Buffer) Reset() {
 // Concurrency returns how many of n buckets, of so many bytes in all, to work on
 // at once. Small files spend their time waiting for storage, large ones computing.
 func Concurrency(e *env.Env, n int, bytes int64) int {
-	if bytes < int64(n)<<20 {
-		return max(e.Workers, e.Requests)
-	}
-	return max(e.Workers, min(e.Requests, 4))
+	const inFlight = 64 << 20
+	return max(e.Workers, min(e.Requests, int(inFlight*int64(n)/max(1, bytes))))
 }
