@@ -1,0 +1,81 @@
+package lake_test
+
+import (
+	"flag"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/lake/lake"
+	lt "github.com/lake/lake/internal/laketest"
+	"github.com/lake/lake/internal/storage"
+	"github.com/lake/lake/reader"
+	"github.com/lake/lake/writer"
+)
+
+// The tables under testdata/v1 were stored by the first release, and every
+// later one must open them. Never write them again: a new format gets a new folder.
+var freezeTo = flag.String("freeze", "", "write the frozen tables into this new `folder`")
+
+const (
+	frozenKeyed = `(region STRING, id BIGINT, name STRING NOT NULL, total DECIMAL(20, 2), seen TIMESTAMP(9), tags MAP<STRING, ARRAY<INT>>,
+		PRIMARY KEY (region, id)) PARTITIONED BY (region) WITH ('bucket' = '2')`
+	frozenLog = `(day DATE NOT NULL, site STRING NOT NULL, n DOUBLE NOT NULL, id STRING NOT NULL, body STRING)
+		PARTITIONED BY (day) WITH ('deduplication.key' = 'day,site,n,id', 'bucket' = '2')`
+)
+
+var (
+	frozenRows = []string{
+		`eu 1 Ada 12.50 2026-01-02T03:04:05.123456789 {"a":[1,null]}`, "eu 2 Bo NULL NULL NULL", "us 3 Cy -0.01 NULL {}", "us 4 Di NULL NULL NULL",
+	}
+	frozenEvents = append(series(300, "2026-01-02 a -1.5 e%d first"), "2026-01-03 '' NaN '' NULL")
+)
+
+func TestFreeze(t *testing.T) {
+	if *freezeTo == "" {
+		t.Skip("run with -freeze FOLDER when the stored format changes")
+	}
+	keyed := lt.NewIn(t, storage.Local(filepath.Join(*freezeTo, "keyed")), frozenKeyed)
+	keyed.Write(frozenRows...)
+	keyed.CompactFully()
+	w := lt.Must(keyed.NewWriter(t.Context(), writer.Options{Job: "import"}))
+	lt.OK(t, w.Delete(t.Context(), keyed.Rows("region id", "us 4")))
+	lt.Must(w.CommitBatch(t.Context(), 7))
+	lt.OK(t, w.Close())
+	keyed.Want(frozenRows[:3]...)
+
+	log := lt.NewIn(t, storage.Local(filepath.Join(*freezeTo, "dedup-log")), frozenLog)
+	log.Write(frozenEvents[:200]...)
+	log.Write(frozenEvents[100:]...)
+	log.Want(frozenEvents...)
+}
+
+func thaw(t *testing.T, name string) *lt.Table {
+	dir := t.TempDir()
+	lt.OK(t, os.CopyFS(dir, os.DirFS(filepath.Join("testdata", name))))
+	table := lt.Open(t, storage.Local(dir))
+	if report := lt.Must(table.Check(t.Context(), lake.CheckOptions{Deep: true})); len(report.Findings) > 0 {
+		t.Fatalf("%+v", report.Findings)
+	}
+	return table
+}
+
+func TestTheFrozenKeyedTableOpensWhole(t *testing.T) {
+	table := thaw(t, "v1/keyed")
+	table.Want(frozenRows[:3]...)
+	lt.SameSet(t, table.Read(reader.Options{Snapshot: 1}), frozenRows)
+	if jobs := lt.Must(table.Jobs(t.Context())); jobs["import"] != 7 {
+		t.Errorf("jobs: %v", jobs)
+	}
+	lt.OK(t, table.TryDelete(defaults, "region id", "eu 2"))
+	table.WantAlsoCompacted(frozenRows[0], frozenRows[2])
+}
+
+func TestTheFrozenDedupLogOpensWholeAndRemembersItsKeys(t *testing.T) {
+	log := thaw(t, "v1/dedup-log")
+	log.Want(frozenEvents...)
+	events := append(frozenEvents[:len(frozenEvents):len(frozenEvents)], "2026-01-02 a -1.5 new first")
+	wantCounts(t, log.Write(events...), 1, int64(len(frozenEvents)))
+	log.WantAlsoCompacted(events...)
+	checkOffsets(log)
+}
