@@ -22,7 +22,8 @@ import (
 	"github.com/lake/lake/writer"
 )
 
-// lakePeer is the library, in this process, with default settings.
+// lakePeer is the library, in this process. It gets the write buffer that Java does;
+// the lakectl peers and the studies keep the default.
 type lakePeer struct {
 	data     *dataset
 	profiles string
@@ -101,7 +102,7 @@ func (p *lakePeer) change(ctx context.Context, table string, s *stage) error {
 		_, err := t.Compact(ctx, lake.CompactOptions{Full: true})
 		return err
 	}
-	out, err := newSink(ctx, t)
+	out, err := newSink(ctx, t, writer.Options{BufferBytes: 1 << 30})
 	if err != nil {
 		return err
 	}
@@ -120,12 +121,12 @@ type sink struct {
 	commit func(context.Context) (writer.Result, error)
 }
 
-func newSink(ctx context.Context, t *lake.Table) (sink, error) {
+func newSink(ctx context.Context, t *lake.Table, opts writer.Options) (sink, error) {
 	if len(t.Schema().PrimaryKey) == 0 {
-		a, err := t.NewAppender(ctx, writer.Options{BufferBytes: bufferBytes})
+		a, err := t.NewAppender(ctx, opts)
 		return sink{a, a.Append, a.Commit}, err
 	}
-	w, err := t.NewWriter(ctx, writer.Options{BufferBytes: bufferBytes})
+	w, err := t.NewWriter(ctx, opts)
 	return sink{w, w.Upsert, w.Commit}, err
 }
 
@@ -145,7 +146,7 @@ func writeCold(ctx context.Context, table string, records iter.Seq[arrow.Record]
 	if err != nil {
 		return writer.Result{}, err
 	}
-	out, err := newSink(ctx, t)
+	out, err := newSink(ctx, t, writer.Options{})
 	if err != nil {
 		return writer.Result{}, err
 	}

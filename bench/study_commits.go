@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/lake/lake/writer"
 )
 
 const (
@@ -40,7 +41,7 @@ func studyCommits(primaryKey []string) func(context.Context, *trial) error {
 		if err != nil {
 			return err
 		}
-		out, err := newSink(ctx, table)
+		out, err := newSink(ctx, table, writer.Options{})
 		if err != nil {
 			return err
 		}

@@ -20,6 +20,7 @@ import (
 	"github.com/lake/lake/manifest"
 	"github.com/lake/lake/reader"
 	"github.com/lake/lake/snapshot"
+	"github.com/lake/lake/writer"
 )
 
 // growCommand makes this program grow a dedup log, so that its memory can be measured.
@@ -123,7 +124,7 @@ func (g *grower) rate(from, to int) float64 {
 }
 
 func (g *grower) growTo(ctx context.Context, table *lake.Table, keys int) (err error) {
-	out, err := newSink(ctx, table)
+	out, err := newSink(ctx, table, writer.Options{})
 	if err != nil {
 		return err
 	}

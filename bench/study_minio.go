@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"github.com/lake/lake/writer"
 	"slices"
 	"time"
 )
@@ -75,7 +76,7 @@ func (t *trial) commitWarm(ctx context.Context, store *slowStore, name string, m
 	if err != nil {
 		return err
 	}
-	out, err := newSink(ctx, table)
+	out, err := newSink(ctx, table, writer.Options{})
 	if err != nil {
 		return err
 	}
