@@ -163,7 +163,10 @@ func (b *Buffer) all(slot int) iter.Seq2[*window, error] {
 		runs = append(runs, parked(b.scratch, blocks))
 	}
 	return b.merge(append(runs, parallel.Sequence(func(emit func(column.Batch) bool) error {
-		for w := range b.sorted(slot) {
+		for w, err := range b.sorted(slot) {
+			if err != nil {
+				return err
+			}
 			records := column.Gather(w.Sources, w.Refs)
 			w.release()
 			if b.number(records); !emit(records) {

@@ -78,7 +78,8 @@ func (k *seeker) locate(ctx context.Context, keys *column.Vector) (found []int32
 		stored := sortkey.Bytes(batch)
 		rest = datafile.Advance(rest, stored.Len, func(position int64, offset, rows int) {
 			// Each side leaps to the other's next key.
-			stretch, hit := stored.Slice(offset, offset+rows), false
+			var hit bool
+			stretch := stored.Slice(offset, offset+rows)
 			for row := 0; next < keys.Len; {
 				if row, _ = sortkey.Search(stretch, row, keys.Bytes(next)); row == rows {
 					return

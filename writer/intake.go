@@ -182,7 +182,7 @@ func (a *admission) sift() error {
 			return err
 		}
 	}
-	if len(faults) == 0 && !(a.ignores(format.UpdateBefore) && slices.ContainsFunc(a.kinds, a.ignores)) {
+	if anyIgnored := a.ignores(format.UpdateBefore) && slices.ContainsFunc(a.kinds, a.ignores); len(faults) == 0 && !anyIgnored {
 		return nil
 	}
 	var kept []int32

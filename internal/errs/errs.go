@@ -63,7 +63,7 @@ func (e *RowError) Error() string {
 // Unwrap returns [ErrRejected].
 func (e *RowError) Unwrap() error { return ErrRejected }
 
-// RecoverCorrupt, deferred around the decoding of untrusted bytes, turns a
+// RecoverCorrupt is deferred around the decoding of untrusted bytes. It turns a
 // panic into an [ErrCorrupt] that names the file.
 func RecoverCorrupt(err *error, file string) {
 	if r := recover(); r != nil {

@@ -1,7 +1,7 @@
 // Package laketest drives tables through the public API in few words, for tests.
 //
 // Rows are written as text: values apart by spaces in their canonical form, NULL
-// for a null, and '' for the empty string. A row may begin with its kind.
+// for a null, and two single quotes for the empty string. A row may begin with its kind.
 package laketest
 
 import (

@@ -46,7 +46,7 @@ func Start[T any](source iter.Seq2[T, error], depth int) *Ahead[T] {
 		},
 		stop: sync.OnceFunc(func() {
 			close(done)
-			for range items { //nolint:revive // waits until the source has cleaned up
+			for range items { // waits until the source has cleaned up
 			}
 		}),
 	}

@@ -119,14 +119,15 @@ func sortBytes(items, spare []sortItem, keys *column.Vector, depth int) {
 		items[i].word = wordOf(keys.Bytes(int(items[i].row))[depth:])
 	}
 	sortWords(items, spare)
-	for start, end := 0, 0; start < len(items); start = end {
-		word := items[start].word
-		for end = start + 1; end < len(items) && items[end].word == word; end++ {
+	for start := 0; start < len(items); {
+		word, end := items[start].word, start+1
+		for ; end < len(items) && items[end].word == word; end++ {
 			items[end].repeats = byte(word) != goesOn
 		}
 		if end-start > 1 && byte(word) == goesOn {
 			sortBytes(items[start:end], spare, keys, depth+wordBytes)
 		}
+		start = end
 	}
 }
 

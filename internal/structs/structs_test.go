@@ -168,7 +168,7 @@ func TestMismatchesSayWhereAndWhat(t *testing.T) {
 		`contains itself`:                              fieldsError[tree](),
 		`embedded by pointer`:                          fieldsError[struct{ *item }](),
 		`no column holds a chan int`:                   fieldsError[struct{ C chan int }](),
-		`are both column "id"`:                         fieldsError[struct{ ID, Id int }](), //nolint:revive,staticcheck // the clash is the point
+		`are both column "id"`:                         fieldsError[struct{ ID, Id int }](), //nolint:revive // the clash is the point
 	} {
 		if !errors.Is(err, errs.ErrRejected) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q in it", err, want)

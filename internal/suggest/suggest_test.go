@@ -5,7 +5,7 @@ import "testing"
 func TestNearestFindsSlipsAndNothingElse(t *testing.T) {
 	known := []string{"id", "name", "click_id", "bucket", "bucket-key", "merge-engine", "größe", "type"}
 	for word, want := range map[string]string{
-		"nmae": "name", "NAME": "name", "ID": "id", "ids": "id", "clickid": "click_id", "Click ID": "click_id",
+		"naem": "name", "NAME": "name", "ID": "id", "ids": "id", "clickid": "click_id", "Click ID": "click_id",
 		"buckets": "bucket", "bucket_key": "bucket-key", "merge.engin": "merge-engine", "grösse": "größe",
 		"": "", "x": "", "team": "", "tier": "", "owner": "", "something else": "",
 	} {
@@ -13,7 +13,7 @@ func TestNearestFindsSlipsAndNothingElse(t *testing.T) {
 			t.Errorf("Nearest(%q) = %q, %v; want %q", word, got, ok, want)
 		}
 	}
-	if got := Hint("nmae", known) + Hint("zzz", known); got != `; did you mean "name"?` {
+	if got := Hint("naem", known) + Hint("zzz", known); got != `; did you mean "name"?` {
 		t.Errorf("hints are %q", got)
 	}
 }

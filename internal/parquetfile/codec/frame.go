@@ -236,7 +236,8 @@ func cutLiterals(block []byte) (l literals, sequences []byte, ok bool) {
 	if len(block) < 5 {
 		return l, nil, false
 	}
-	start, stored := 3, 0
+	var stored int
+	start := 3
 	switch header := getUint(block[:5]); header & 15 {
 	case literalsRaw:
 		l.size = int(header >> 4 & (1<<20 - 1))

@@ -193,7 +193,7 @@ func readHybrid[T byte | int32](h *Hybrid, out []T, unpackTo func([]T)) error {
 		if err := h.advance(); err != nil {
 			return err
 		}
-		n := 0
+		var n int
 		switch {
 		case h.buffered > 0:
 			out[0], n = T(h.group[8-h.buffered]), 1
