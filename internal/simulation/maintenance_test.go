@@ -17,7 +17,9 @@ func (r *run) hireMaintenance() {
 	if r.chance(0.4) {
 		r.live("operator", 3, 1500*time.Millisecond, operates)
 	} else if r.chance(0.2) {
-		r.live("checker", 1, 3*time.Second, func(p *process) (step, end func()) { return p.check, nil })
+		r.live("checker", 1, 3*time.Second, func(p *process) (step, end func()) {
+			return func() { p.check(true) }, nil
+		})
 	}
 }
 
@@ -75,9 +77,10 @@ func (p *process) clean() {
 	}
 }
 
-func (p *process) check() {
+// check may take half-deleted snapshots for damage only while expiries overlap.
+func (p *process) check(amidOthers bool) {
 	c := p.begin("check")
 	if result, err := p.table.Check(p.ctx, lake.CheckOptions{Deep: true}); err != nil || !result.Sound() {
-		p.excuse(c, fmt.Errorf("check found %+v: %v", result.Findings, err), false)
+		p.excuse(c, fmt.Errorf("check found %+v: %v", result.Findings, err), amidOthers && p.model.lowered)
 	}
 }

@@ -82,7 +82,7 @@ func audits(p *process) (step, end func()) {
 		end()
 		p.scan(0)
 		p.clean()
-		p.check()
+		p.check(false)
 	}, nil
 }
 
