@@ -2,7 +2,9 @@ package lake_test
 
 import (
 	"fmt"
+	"io/fs"
 	"math/rand/v2"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -221,4 +223,20 @@ func TestCreateAndOpenSayWhatIsThere(t *testing.T) {
 	lt.Refused(t, lt.Err(lake.Open(t.Context(), dir)), lake.ErrNoTable, dir)
 	lt.Must(lake.Create(t.Context(), dir, schema))
 	lt.Refused(t, lt.Err(lake.Create(t.Context(), "file://"+dir, schema)), lake.ErrExists, dir)
+}
+
+// With nowhere to spill, the settings that other tests use to force a spill must fail.
+func TestAFailedSpillCommitsNothing(t *testing.T) {
+	nowhere, ctx := lake.WithTempDir(filepath.Join(t.TempDir(), "absent")), t.Context()
+	table := lt.New(t, "(k INT PRIMARY KEY, v INT NOT NULL) WITH ('changelog-producer' = 'lookup', 'write-only' = 'true', 'sort-spill-threshold' = '2')", nowhere)
+	w := lt.Must(table.NewWriter(ctx, writer.Options{BufferBytes: 1}))
+	lt.Refused(t, w.Upsert(ctx, table.Rows("", "1 1")), fs.ErrNotExist, "spill", "TMPDIR")
+	lt.Refused(t, lt.Err(w.Commit(ctx)), fs.ErrNotExist, "nothing was committed")
+	lt.OK(t, w.Close())
+
+	for _, row := range []string{"2 1", "2 2", "-D 2 NULL", "2 3"} {
+		table.Write(row)
+	}
+	lt.Refused(t, lt.Err(table.Compact(ctx, lake.CompactOptions{})), fs.ErrNotExist, "spill")
+	table.Reopen().WantAlsoCompacted("2 3")
 }
