@@ -12,8 +12,13 @@ import (
 // file, a stray, is no part of the history, though LATEST may even name it.
 // This file tells the head from strays.
 
-// maxHintLag is how far the head is chased past LATEST before listing is cheaper.
-const maxHintLag = 16
+const (
+	// maxHintLag is how far the head is chased past LATEST before listing is cheaper.
+	maxHintLag = 16
+	// damageRepeats is how often damage must show again: a listing also looks the
+	// same after a stray has given way to a real snapshot.
+	damageRepeats = 2
+)
 
 // Latest returns the newest snapshot, or nil if the table has none.
 func (h *History) Latest(ctx context.Context) (*Snapshot, error) {
@@ -28,15 +33,19 @@ func (h *History) Latest(ctx context.Context) (*Snapshot, error) {
 		}
 	}
 	var found finding
-	for before := []int64(nil); ; {
+	for before, steady := []int64(nil), 0; ; {
 		ids, err := h.IDs(ctx)
 		switch {
 		case err != nil:
 			return nil, err
 		case len(ids) == 0:
 			return nil, h.checkNeverCommitted(ctx, hint)
-		case slices.Equal(ids, before):
+		case !slices.Equal(ids, before):
+			steady = 0
+		case found.head != nil || steady == damageRepeats:
 			return found.head, found.damage
+		default:
+			steady++
 		}
 		if found, err = h.newestOf(ctx, ids); err != nil || found.sure {
 			return found.head, err
