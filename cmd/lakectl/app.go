@@ -3,6 +3,8 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"os"
 	"strings"
 
@@ -28,7 +30,11 @@ func (a *app) branchFlag(cmd *cobra.Command) {
 
 // open opens the table that a TABLE argument names.
 func (a *app) open(ctx context.Context, table string, more ...lake.Option) (*lake.Table, error) {
-	return lake.Open(ctx, a.locate(table), append(a.options(), more...)...)
+	t, err := lake.Open(ctx, a.locate(table), append(a.options(), more...)...)
+	if errors.Is(err, lake.ErrNoTable) && a.warehouseRoot() == "" && isQualifiedName(table) {
+		err = fmt.Errorf("%w (as db.table, it needs --warehouse or LAKE_WAREHOUSE)", err)
+	}
+	return t, err
 }
 
 func (a *app) options() []lake.Option {
@@ -39,9 +45,23 @@ func (a *app) warehouseRoot() string { return cmp.Or(a.warehouse, os.Getenv("LAK
 
 // locate returns the location of a TABLE argument.
 func (a *app) locate(table string) string {
-	database, name, _ := strings.Cut(table, ".")
-	if a.warehouseRoot() == "" || database == "" || name == "" || strings.ContainsAny(table, `/\:`) {
+	if a.warehouseRoot() == "" || !isQualifiedName(table) {
 		return table
 	}
+	database, name, _ := strings.Cut(table, ".")
 	return lake.TableLocation(a.warehouseRoot(), database, name)
+}
+
+// isQualifiedName reports whether a TABLE argument has the form db.table.
+func isQualifiedName(table string) bool {
+	database, name, _ := strings.Cut(table, ".")
+	return database != "" && name != "" && !strings.ContainsAny(table, `/\:`)
+}
+
+// refuseFileAsTable catches a FILE given before its TABLE.
+func (a *app) refuseFileAsTable(table string) error {
+	if info, err := os.Stat(a.locate(table)); err == nil && info.Mode().IsRegular() {
+		return usageError("%s is a file, not a table: TABLE comes first, then FILE", table)
+	}
+	return nil
 }

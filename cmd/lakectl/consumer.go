@@ -1,11 +1,14 @@
 package main
 
 import (
+	"context"
+	"slices"
 	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/lake/lake"
 	"github.com/lake/lake/reader"
 )
 
@@ -87,20 +90,38 @@ its own position again.`,
 }
 
 func newConsumerDeleteCommand(a *app) *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use:     "delete TABLE NAME",
 		Short:   "Forget a consumer",
 		Long:    `Forget a consumer's position, so that the snapshots it has not read can expire.`,
 		Example: `  lakectl consumer delete wh/app.db/clicks billing`,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			table, err := a.open(cmd.Context(), args[0])
-			if err != nil {
-				return err
-			}
-			if err := table.DeleteConsumer(cmd.Context(), args[1]); err != nil {
-				return err
-			}
-			return a.done(map[string]any{"name": args[1], "deleted": true}, "Deleted consumer %s.", args[1])
-		},
 	}
+	var dryRun bool
+	dryRunFlag(cmd, &dryRun)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		ctx, name := cmd.Context(), args[1]
+		table, err := a.open(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		if dryRun {
+			err = findConsumer(ctx, table, name)
+		} else {
+			err = table.DeleteConsumer(ctx, name)
+		}
+		if err != nil {
+			return err
+		}
+		return a.done(map[string]any{"name": name, "deleted": !dryRun, "dry_run": dryRun}, "%s consumer %s.",
+			didOrWould(dryRun, "Deleted", "delete"), name)
+	}
+	return cmd
+}
+
+func findConsumer(ctx context.Context, table *lake.Table, name string) error {
+	consumers, err := table.Consumers(ctx)
+	if err == nil && !slices.ContainsFunc(consumers, func(c reader.Consumer) bool { return c.Name == name }) {
+		err = absentError("consumer", name)
+	}
+	return err
 }

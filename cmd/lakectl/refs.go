@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lake/lake"
+	"github.com/lake/lake/internal/errs"
 )
 
 // refKind is what the tag and branch commands have in common.
@@ -89,7 +90,11 @@ func (k refKind) deleteCommand(a *app) *cobra.Command {
 func (k refKind) find(ctx context.Context, table *lake.Table, name string) error {
 	refs, err := k.list(table, ctx)
 	if err == nil && !slices.ContainsFunc(refs, func(ref lake.Ref) bool { return ref.Name == name }) {
-		err = fmt.Errorf("there is no %s %q; lakectl %[1]s list shows those there are", k.noun, name)
+		err = absentError(k.noun, name)
 	}
 	return err
+}
+
+func absentError(noun, name string) error {
+	return errs.New(errs.ErrNotFound, "there is no %s %q; lakectl %[1]s list shows those there are", noun, name)
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"runtime/debug"
 	"strings"
 
@@ -70,8 +71,14 @@ Exit codes: 1 failure, 2 usage, 10 no such table, 11 commit conflict,
 func (a *app) adopt(cmd *cobra.Command) {
 	cmd.Flags().SortFlags = false
 	if run := cmd.RunE; run != nil {
+		cmd.PreRunE = checkFlagRules
 		cmd.RunE = func(cmd *cobra.Command, args []string) error {
 			a.started = true
+			if strings.Contains(cmd.Use, "FILE") {
+				if err := a.refuseFileAsTable(args[0]); err != nil {
+					return err
+				}
+			}
 			return run(cmd, args)
 		}
 	} else if cmd.HasSubCommands() {
@@ -112,6 +119,34 @@ func argsAsInUse(cmd *cobra.Command, args []string) error {
 		return fmt.Errorf("%q is one argument too many: %s", args[len(words)], cmd.UseLine())
 	}
 	return nil
+}
+
+var flagNames = regexp.MustCompile(`\[([^]]+)\]`)
+
+// checkFlagRules says in plain words what cobra finds wrong with a set of flags.
+func checkFlagRules(cmd *cobra.Command, _ []string) error {
+	if err := cmd.ValidateRequiredFlags(); err != nil {
+		var missing []string
+		cmd.Flags().VisitAll(func(f *pflag.Flag) {
+			if f.Annotations[cobra.BashCompOneRequiredFlag] != nil && !f.Changed {
+				missing = append(missing, "--"+f.Name)
+			}
+		})
+		return fmt.Errorf("%s needs %s", cmd.Name(), strings.Join(missing, " and "))
+	}
+	err := cmd.ValidateFlagGroups()
+	if err == nil {
+		return nil
+	}
+	lists := flagNames.FindAllStringSubmatch(err.Error(), -1)
+	if len(lists) != 2 {
+		return err
+	}
+	spell := func(list []string) string { return "--" + strings.ReplaceAll(list[1], " ", " and --") }
+	if strings.Contains(err.Error(), "missing") {
+		return fmt.Errorf("%s go together: give %s too", spell(lists[0]), spell(lists[1]))
+	}
+	return fmt.Errorf("%s cannot be given together", spell(lists[1]))
 }
 
 func suggestFlag(cmd *cobra.Command, err error) error {

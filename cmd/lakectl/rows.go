@@ -7,9 +7,12 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
 	"github.com/spf13/cobra"
 
 	"github.com/lake/lake/format"
@@ -22,6 +25,8 @@ type rowFlags struct {
 	format, file string
 	// live prints each record at once, for rows that trickle in.
 	live bool
+	// added counts the leading columns that are not the table's.
+	added int
 }
 
 func (f *rowFlags) addFormat(cmd *cobra.Command) {
@@ -37,10 +42,41 @@ var formatOfExtension = map[string]string{
 	".parquet": "parquet", ".parq": "parquet", ".pq": "parquet", ".arrow": "arrow", ".arrows": "arrow", ".ipc": "arrow",
 }
 
+// unwrittenExtensions promise a format that CSV under that name would betray.
+var unwrittenExtensions = []string{".xlsx", ".xls", ".ods", ".avro", ".orc", ".feather", ".zip", ".bz2", ".xz"}
+
+// extensions returns the parts of a file's name that give its format and its compression.
+func extensions(file string) (content, compression string) {
+	file = strings.ToLower(file)
+	if last := filepath.Ext(file); last == ".gz" || last == ".zst" {
+		file, compression = strings.TrimSuffix(file, last), last
+	}
+	return filepath.Ext(file), compression
+}
+
+// compressed makes write compress as the file's name says.
+func compressed(file string, write func(io.Writer) error) func(io.Writer) error {
+	return func(w io.Writer) (err error) {
+		var packed io.WriteCloser
+		switch _, compression := extensions(file); compression {
+		case ".gz":
+			packed = gzip.NewWriter(w)
+		case ".zst":
+			if packed, err = zstd.NewWriter(w); err != nil {
+				return err
+			}
+		default:
+			return write(w)
+		}
+		return errors.Join(write(packed), packed.Close())
+	}
+}
+
 func (f *rowFlags) toFile() bool { return f.file != "" && f.file != "-" }
 
 func (f *rowFlags) chooseFormat(json, terminal bool) (string, error) {
-	implied := formatOfExtension[strings.ToLower(filepath.Ext(f.file))]
+	extension, _ := extensions(f.file)
+	implied := formatOfExtension[extension]
 	switch {
 	case terminal && (f.format == "parquet" || f.format == "arrow"):
 		return "", usageError("--format %s is binary, and standard output is a terminal: redirect it to a file or a pipe", f.format)
@@ -48,6 +84,8 @@ func (f *rowFlags) chooseFormat(json, terminal bool) (string, error) {
 		return f.format, nil
 	case implied != "":
 		return implied, nil
+	case slices.Contains(unwrittenExtensions, extension):
+		return "", usageError("lakectl writes no %s files: give another name, or a --format such as excel-csv or parquet", extension)
 	case json && !f.toFile():
 		return "jsonl", nil
 	case terminal:
@@ -64,7 +102,7 @@ func (a *app) printRows(f *rowFlags, fields []format.Field, records iter.Seq2[ar
 	if f.toFile() {
 		opts = output.Options{Warn: opts.Warn}
 	}
-	opts.Live = f.live
+	opts.Live, opts.Added = f.live, f.added
 	name, err := f.chooseFormat(a.json, opts.Terminal)
 	if err != nil {
 		return 0, err
@@ -77,7 +115,7 @@ func (a *app) printRows(f *rowFlags, fields []format.Field, records iter.Seq2[ar
 		err = write(a)
 		return rows, err
 	}
-	if err := replaceFile(f.file, write); err != nil {
+	if err := replaceFile(f.file, compressed(f.file, write)); err != nil {
 		return rows, err
 	}
 	return rows, a.done(map[string]any{"rows": rows, "output": f.file}, "Wrote %s to %s.", console.Count(rows, "row"), f.file)

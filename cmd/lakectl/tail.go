@@ -73,7 +73,7 @@ A consumer resumes where it stopped: --from only says where a new one starts.`,
 				return usageError("tail adds a column %s, and the table has one too; leave it out with --select", f.Name)
 			}
 		}
-		fields = slices.Concat(added, fields)
+		fields, rows.added = slices.Concat(added, fields), len(added)
 		schema := arrowconv.Schema(fields)
 		_, err = a.printRows(&rows, fields, func(yield func(arrow.Record, error) bool) {
 			for batch, err := range stream.Batches(ctx) {

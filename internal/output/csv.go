@@ -93,7 +93,7 @@ func (c *csvWriter) appendText(dst, text []byte, field int) []byte {
 	if isFormula(text) {
 		if c.spreadsheet {
 			text = append([]byte{'\''}, text...)
-		} else if c.formula.Load() == nil {
+		} else if field >= c.opts.Added && c.formula.Load() == nil {
 			c.formula.Store(&c.fields[field].Name)
 		}
 	}

@@ -25,6 +25,8 @@ type Options struct {
 	Live bool
 	// Warn, if set, receives each warning once, on the goroutine that writes.
 	Warn func(message string)
+	// Added counts the leading columns that the caller made, which draw no warning.
+	Added int
 }
 
 // Writer prints batches in order.
