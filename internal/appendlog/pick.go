@@ -16,6 +16,9 @@ const (
 	// until patience times as many have gathered.
 	tinyFile = 256 << 10
 	patience = 4
+	// Files are peers within this factor of size, each counting as at least leastFile.
+	peerFactor = 4
+	leastFile  = 16 << 10
 	// A merged file expires with its newest row, so it spans at most this part of the TTL.
 	ttlSlices = 10
 )
@@ -120,18 +123,30 @@ func sameSlice(a, b time.Time, slice time.Duration) bool {
 
 // worthJoining returns the longest tail of files that is long enough and whose
 // first file is no larger than the others together: so a row is rewritten a
-// logarithmic number of times.
+// logarithmic number of times. Until very many have gathered, only files of about
+// the largest one's size count, so that a small append sets off no large rewrite.
 func worthJoining(files []*manifest.DataFile, least int) (tail []*manifest.DataFile) {
-	var rows, size int64
+	var rows, largest int64
 	for i := len(files) - 1; i >= 0; i-- {
-		count := len(files) - i
-		size += files[i].Size
-		if files[i].Rows <= rows && count >= least && (size < int64(count)*tinyFile || count >= patience*least) {
+		count, enough := len(files)-i, least
+		if largest = max(largest, files[i].Size); largest > tinyFile {
+			enough *= patience
+		}
+		if files[i].Rows <= rows && (count >= 2*patience*least || peers(files[i:], largest) >= enough) {
 			tail = files[i:]
 		}
 		rows += files[i].Rows
 	}
 	return tail
+}
+
+func peers(files []*manifest.DataFile, largest int64) (n int) {
+	for _, f := range files {
+		if peerFactor*max(f.Size, leastFile) >= largest {
+			n++
+		}
+	}
+	return n
 }
 
 // Size returns the bytes that the plan rewrites.

@@ -86,7 +86,10 @@ const (
 	// A merge must make a file this many times its largest input, so a key is
 	// rewritten a logarithmic number of times. A crowded bucket settles for less.
 	mergeGrowth, crowdedGrowth = 4, 2
-	crowdedFiles               = 14
+	crowdedFiles               = 18
+	// Unless the bucket is crowded, only files within this factor of the largest
+	// count towards a merge, so that a small append sets off no large one.
+	peerFactor = 4
 )
 
 // PickMerge returns the positions, rising, of the files of a bucket that should
@@ -97,14 +100,14 @@ func PickMerge(files []File) []int {
 		order[i] = i
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(files[a].Size, files[b].Size) })
-	growth := int64(mergeGrowth)
-	if len(files) >= crowdedFiles {
-		growth = crowdedGrowth
-	}
+	sizeAt := func(i int) int64 { return max(files[order[i]].Size, tinyBytes) }
 	picked, total := 0, int64(0)
-	for i, position := range order[:min(len(order), maxMergeFiles)] {
-		size := max(files[position].Size, tinyBytes)
-		if total += size; i+1 >= minMergeFiles && total/growth >= size {
+	for i := range min(len(order), maxMergeFiles) {
+		if total += sizeAt(i); i+1 < minMergeFiles {
+			continue
+		}
+		enoughPeers := peerFactor*sizeAt(i+1-minMergeFiles) >= sizeAt(i)
+		if enoughPeers && total >= mergeGrowth*sizeAt(i) || len(files) >= crowdedFiles && total >= crowdedGrowth*sizeAt(i) {
 			picked = i + 1
 		}
 	}

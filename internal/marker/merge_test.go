@@ -45,3 +45,13 @@ func TestPickMergeKeepsFewFilesAndRewritesLittle(t *testing.T) {
 		}
 	}
 }
+
+func TestASmallFileSetsOffNoLargeMerge(t *testing.T) {
+	files := slices.Repeat([]File{{Size: 320 << 10}}, minMergeFiles-1)
+	if picked := PickMerge(append(files, File{Size: 150})); picked != nil {
+		t.Errorf("picked %v", picked)
+	}
+	if picked := PickMerge(append(files, File{Size: 300 << 10})); len(picked) != minMergeFiles {
+		t.Errorf("picked %v of equals", picked)
+	}
+}
