@@ -107,7 +107,9 @@ func (t *Table) Head() *snapshot.View {
 }
 
 // Buckets returns the files of the newest snapshot.
-func (t *Table) Buckets() []*snapshot.Bucket { return Must(t.Head().AllBuckets(t.T.Context())).Sorted() }
+func (t *Table) Buckets() []*snapshot.Bucket {
+	return Must(t.Head().AllBuckets(t.T.Context())).Sorted()
+}
 
 // Record parses rows of the named columns, apart by spaces; "" names all.
 func (t *Table) Record(columns string, rows ...string) (arrow.Record, []format.RowKind) {
