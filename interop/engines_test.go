@@ -279,5 +279,21 @@ func (c engineCase) changelog(changes []jd.Change, ends []int64) (lines []string
 		}
 	}
 	slices.SortStableFunc(lines, func(a, b string) int { return cmp.Compare(a[:strings.Index(a, ":")], b[:strings.Index(b, ":")]) })
+	if c.sets != nil {
+		lines = withoutReorderings(lines)
+	}
 	return lines
+}
+
+// withoutReorderings drops updates that change nothing once sets are sorted. When
+// one side merges the other's set it may reorder it, which row-deduplicate takes for a change.
+func withoutReorderings(lines []string) (kept []string) {
+	for _, line := range lines {
+		if last := len(kept) - 1; last >= 0 && kept[last] != line && strings.Replace(kept[last], ": -U ", ": +U ", 1) == line {
+			kept = kept[:last]
+		} else {
+			kept = append(kept, line)
+		}
+	}
+	return kept
 }
