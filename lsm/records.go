@@ -118,6 +118,9 @@ func (s *shape) compareSequences(sources []column.Batch, a, b column.Ref) int {
 
 // order puts each key's records in the order in which the engine takes them.
 func (s *shape) order(w *window) {
+	if w.groups() == w.Len() {
+		return
+	}
 	numbers := make([][]int64, len(w.Sources))
 	for i, source := range w.Sources {
 		numbers[i] = column.Values[int64](source[s.numberColumn()])
@@ -129,12 +132,20 @@ func (s *shape) order(w *window) {
 		}
 		return cmp.Or(order, cmp.Compare(numbers[a.Source][a.Row], numbers[b.Source][b.Row]))
 	}
-	if w.groups() == w.Len() {
-		return
-	}
-	for g := range w.groups() {
-		if w.bounds[g+1]-w.bounds[g] > 1 {
-			slices.SortStableFunc(w.group(g), compare)
+	crowded := w.crowded()
+	defer column.Free(crowded)
+	for _, g := range crowded {
+		group := w.group(int(g))
+		if s.sequence != nil || len(group) > fileFanIn {
+			slices.SortStableFunc(group, compare)
+			continue
+		}
+		for i := 1; i < len(group); i++ {
+			ref, j := group[i], i
+			for number := numbers[ref.Source][ref.Row]; j > 0 && numbers[group[j-1].Source][group[j-1].Row] > number; j-- {
+				group[j] = group[j-1]
+			}
+			group[j] = ref
 		}
 	}
 }

@@ -1,6 +1,12 @@
 package column
 
-import "math"
+import (
+	"bytes"
+	"math"
+	"slices"
+
+	"github.com/lake/lake/internal/simd"
+)
 
 // Ref names a row of one of several sources.
 type Ref struct{ Source, Row int32 }
@@ -32,77 +38,91 @@ func GatherVectors(sources []*Vector, refs []Ref) *Vector {
 	for _, source := range sources {
 		rows += source.Len
 	}
-	if rows <= 4*len(refs) {
+	// Rows come from several sources in each one's order, which the kernels prefetch.
+	if rows <= 4*len(refs) && (len(sources) == 1 || !simd.AVX2) {
 		for _, source := range sources {
 			source.warm()
 		}
 	}
 	out := &Vector{Type: t, Len: len(refs), Valid: gatherValid(sources, refs)}
-	switch Width(t) {
-	case 1:
-		out.Data = gatherFixed[uint8](sources, refs)
-	case 2:
-		out.Data = gatherFixed[uint16](sources, refs)
-	case 4:
-		out.Data = gatherFixed[uint32](sources, refs)
-	case 8:
-		out.Data = gatherFixed[uint64](sources, refs)
-	case 16:
-		out.Data = gatherFixed[[2]uint64](sources, refs)
-	default:
-		if t.Atomic() {
-			gatherBytes(out, sources, refs)
-		} else {
-			gatherNested(out, sources, refs)
+	switch width := Width(t); {
+	case width > 0:
+		all := make([]fixedSource, len(sources))
+		for i, source := range sources {
+			all[i] = fixedSource{source.Data[:source.Len*width], source.Len}
 		}
+		out.Data = gatherFixed(all, refs, width)
+	case t.Atomic():
+		gatherBytes(out, sources, refs)
+	default:
+		gatherNested(out, sources, refs)
 	}
 	return out
 }
 
+// fixedSource takes 32 bytes, as the kernels assume.
+type fixedSource struct {
+	data []byte
+	rows int
+}
+
+var allValid = bytes.Repeat([]byte{1}, 16<<10)
+
 func gatherValid(sources []*Vector, refs []Ref) []byte {
-	var masks [][]byte
-	for i, source := range sources {
-		if source.Valid != nil {
-			if masks == nil {
-				masks = make([][]byte, len(sources))
-			}
-			masks[i] = source.Valid
-		}
-	}
-	if masks == nil {
+	if !slices.ContainsFunc(sources, func(v *Vector) bool { return v.Valid != nil }) {
 		return nil
 	}
-	valid, all := Alloc[byte](len(refs)), byte(1)
-	for i, ref := range refs {
-		bit := byte(1)
-		if mask := masks[ref.Source]; mask != nil {
-			bit = mask[ref.Row]
+	masks, ones := make([]fixedSource, len(sources)), allValid
+	for i, source := range sources {
+		mask := source.Valid
+		if mask == nil {
+			if source.Len > len(ones) {
+				ones = bytes.Repeat([]byte{1}, source.Len)
+			}
+			mask = ones
 		}
-		valid[i] = bit
-		all &= bit
+		masks[i] = fixedSource{mask[:source.Len], source.Len}
 	}
-	if all == 1 {
+	valid := gatherFixed(masks, refs, 1)
+	if bytes.IndexByte(valid, 0) < 0 {
 		Free(valid)
 		return nil
 	}
 	return valid
 }
 
-func gatherFixed[T any](sources []*Vector, refs []Ref) []byte {
+func gatherFixed(sources []fixedSource, refs []Ref, width int) []byte {
+	switch width {
+	case 1:
+		return gatherAs[uint8](sources, refs, gather1AVX2)
+	case 2:
+		return gatherAs[uint16](sources, refs, nil)
+	case 4:
+		return gatherAs[uint32](sources, refs, gather4AVX2)
+	case 8:
+		return gatherAs[uint64](sources, refs, gather8AVX2)
+	default:
+		return gatherAs[[2]uint64](sources, refs, gather16AVX2)
+	}
+}
+
+func gatherAs[T any](sources []fixedSource, refs []Ref, kernel func([]byte, []fixedSource, []Ref) int) []byte {
 	out := Alloc[T](len(refs))[:len(refs)]
-	if len(sources) == 1 {
-		values := Values[T](sources[0])
+	switch {
+	case len(sources) == 1:
+		values := View[T](sources[0].data)
 		for i, ref := range refs {
 			out[i] = values[ref.Row]
 		}
-		return View[byte](out)
-	}
-	values := make([][]T, len(sources))
-	for i, source := range sources {
-		values[i] = Values[T](source)
-	}
-	for i, ref := range refs {
-		out[i] = values[ref.Source][ref.Row]
+	case simd.AVX2 && kernel != nil && kernel(View[byte](out), sources, refs) == len(refs):
+	default:
+		values := make([][]T, len(sources))
+		for i, source := range sources {
+			values[i] = View[T](source.data)
+		}
+		for i, ref := range refs {
+			out[i] = values[ref.Source][ref.Row]
+		}
 	}
 	return View[byte](out)
 }
@@ -141,17 +161,17 @@ type byteSource struct {
 }
 
 func gatherBytes(out *Vector, sources []*Vector, refs []Ref) {
-	all, rows, bytes := make([]byteSource, len(sources)), 1, 0
+	all, rows, size := make([]byteSource, len(sources)), 1, 0
 	for i, source := range sources {
 		all[i] = byteSource{source.Offsets, source.Data}
-		rows, bytes = rows+source.Len, bytes+int(source.Offsets[source.Len]-source.Offsets[0])
+		rows, size = rows+source.Len, size+int(source.Offsets[source.Len]-source.Offsets[0])
 	}
-	expected := bytes * len(refs) / rows
+	expected := size * len(refs) / rows
 	data, ends := Alloc[byte](expected+expected/32+2*slack), Alloc[int32](len(refs)+1)
 	ends[0] = 0
 	for done := 0; ; {
-		data = data[:cap(data)]
-		if done += copyValues(data, ends[done:], all, refs[done:]); done == len(refs) {
+		data = data[:min(cap(data), math.MaxInt32)]
+		if done += copyAll(data, ends[done:], all, refs[done:]); done == len(refs) {
 			break
 		}
 		next, used := refs[done], int(ends[done])
@@ -165,9 +185,23 @@ func gatherBytes(out *Vector, sources []*Vector, refs []Ref) {
 	out.Data, out.Offsets = data[:ends[len(refs)]], ends
 }
 
+// copyAll is copyValues, by the kernel where that can be.
+func copyAll(data []byte, offsets []int32, all []byteSource, refs []Ref) (done int) {
+	if !simd.AVX2 {
+		return copyValues(data, offsets, all, refs)
+	}
+	for {
+		done += copyValuesAVX2(data, offsets[done:len(refs)+1], all, refs[done:])
+		if done == len(refs) || copyValues(data, offsets[done:], all, refs[done:done+1]) == 0 {
+			return done
+		}
+		done++
+	}
+}
+
 // copyValues appends values at offsets[0] while they fit, and says how many did.
 func copyValues(data []byte, offsets []int32, all []byteSource, refs []Ref) int {
-	end, room, ends := int(offsets[0]), min(len(data), math.MaxInt32)-slack, offsets[1:][:len(refs)]
+	end, room, ends := int(offsets[0]), len(data)-slack, offsets[1:][:len(refs)]
 	for i, ref := range refs {
 		source := &all[ref.Source]
 		start, stop := int(source.offsets[ref.Row]), int(source.offsets[ref.Row+1])
@@ -211,6 +245,13 @@ func (v *Vector) warm() (sum byte) {
 
 // Repeat returns n copies of one row of v.
 func (v *Vector) Repeat(row, n int) *Vector {
+	if width := Width(v.Type); width > 0 && !v.IsNull(row) {
+		data := Alloc[byte](n * width)
+		for done := copy(data, v.Data[row*width:][:width]); done < len(data); {
+			done += copy(data[done:], data[:done])
+		}
+		return &Vector{Type: v.Type, Len: n, Data: data}
+	}
 	refs := Alloc[Ref](n)
 	defer Free(refs)
 	for i := range refs {

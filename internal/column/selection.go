@@ -1,5 +1,9 @@
 package column
 
+import (
+	"github.com/lake/lake/internal/simd"
+)
+
 // Selection is rows of several batches that have not been copied yet, so that
 // each column can be gathered where, and if, it is needed.
 type Selection struct {
@@ -25,8 +29,8 @@ func (s Selection) Slice(from, to int) Selection { return Selection{s.Sources, s
 // Narrow cuts the sources down to the rows from the first to the last that are
 // selected of each, so that a gather can read them ahead. It changes Refs in place.
 func (s Selection) Narrow() Selection {
-	if s.Len() < 16*len(s.Sources) {
-		return s // slicing would cost more than it saves
+	if simd.AVX2 || s.Len() < 16*len(s.Sources) {
+		return s // the kernels prefetch, or slicing would cost more than it saves
 	}
 	spans := make([]struct{ first, end, number int32 }, len(s.Sources))
 	for _, ref := range s.Refs {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/lake/lake/format"
 	"github.com/lake/lake/internal/column"
+	"github.com/lake/lake/internal/parquetfile/encoding"
 	"github.com/lake/lake/internal/parquetfile/meta"
 )
 
@@ -36,26 +37,43 @@ func boundsOf(v *column.Vector) bounds {
 	var low, high int
 	switch kind, width := v.Type.Kind(), column.Width(v.Type); {
 	case kind == format.KindFloat:
-		return floatBounds[float32](v)
+		least, greatest := floatExtremes(column.Values[float32](v))
+		return between(v.Type, least, greatest)
 	case kind == format.KindDouble:
-		return floatBounds[float64](v)
+		least, greatest := encoding.FloatExtremes(column.Values[float64](v))
+		return between(v.Type, least, greatest)
+	case width == 8:
+		least, greatest := encoding.Extremes(column.Values[int64](v))
+		return between(v.Type, least, greatest)
 	case width == 0:
 		low, high = byteExtremes(v)
+	case encoding.Constant(v.Data[:v.Len*width], width):
 	case width == 1:
 		low, high = extremes(column.Values[int8](v))
 	case width == 2:
 		low, high = extremes(column.Values[int16](v))
 	case width == 4:
 		low, high = extremes(column.Values[int32](v))
-	case width == 8:
-		low, high = extremes(column.Values[int64](v))
 	default:
 		low, high = decimalExtremes(column.Values[decimal128.Num](v))
 	}
 	return bounds{min: v.Slice(low, low+1), max: v.Slice(high, high+1)}
 }
 
-func extremes[T int8 | int16 | int32 | int64](values []T) (low, high int) {
+func between[T int64 | float32 | float64](t format.Type, least, greatest T) bounds {
+	if math.IsNaN(float64(least)) || math.IsNaN(float64(greatest)) {
+		return bounds{hasNaN: true}
+	}
+	return bounds{min: column.Of(t, []T{least}), max: column.Of(t, []T{greatest})}
+}
+
+// decimalBounds bounds decimals by the integers that store them.
+func decimalBounds(t format.Type, stored []int64) bounds {
+	least, greatest := encoding.Extremes(stored)
+	return bounds{min: column.Of(t, []decimal128.Num{decimal128.FromI64(least)}), max: column.Of(t, []decimal128.Num{decimal128.FromI64(greatest)})}
+}
+
+func extremes[T int8 | int16 | int32](values []T) (low, high int) {
 	least, greatest := values[0], values[0]
 	for i, value := range values {
 		if value > greatest {
@@ -67,9 +85,8 @@ func extremes[T int8 | int16 | int32 | int64](values []T) (low, high int) {
 	return low, high
 }
 
-func floatBounds[T float32 | float64](v *column.Vector) bounds {
-	values := column.Values[T](v)
-	least, greatest := values[0], values[0]
+func floatExtremes(values []float32) (least, greatest float32) {
+	least, greatest = values[0], values[0]
 	for _, value := range values {
 		if value > least && value < greatest {
 			continue
@@ -77,10 +94,7 @@ func floatBounds[T float32 | float64](v *column.Vector) bounds {
 		// The built-ins order -0 before 0 and keep NaN, but are slow.
 		least, greatest = min(least, value), max(greatest, value)
 	}
-	if math.IsNaN(float64(least)) {
-		return bounds{hasNaN: true}
-	}
-	return bounds{min: column.Of(v.Type, []T{least}), max: column.Of(v.Type, []T{greatest})}
+	return least, greatest
 }
 
 func decimalExtremes(values []decimal128.Num) (low, high int) {

@@ -9,6 +9,7 @@ import (
 
 	pq "github.com/parquet-go/parquet-go/format"
 
+	"github.com/lake/lake/format"
 	"github.com/lake/lake/internal/column"
 	"github.com/lake/lake/internal/errs"
 	"github.com/lake/lake/internal/parquetfile/codec"
@@ -81,6 +82,7 @@ func (w *leafWriter) writePage(p page, s *scratch) error {
 	content := codec.Page{Levels: len(s.page)}
 	chosen := w.appendValues(&values, s)
 	if content.Data = s.page; chosen == pq.Plain {
+		content.Width = values.Width
 		content.Even, content.EvenLength = evenValues(&values)
 	}
 	if chosen != w.encoding {
@@ -88,7 +90,7 @@ func (w *leafWriter) writePage(p page, s *scratch) error {
 	}
 	w.encoding = chosen
 	if w.flat {
-		w.recordBounds(p, s)
+		w.recordBounds(p, &values, s)
 	}
 	start := c.meta.Compressed - int64(len(c.dictionaryPage))
 	header, err := c.seal(meta.PageHeader{Type: pq.DataPage, Values: p.levels, Encoding: chosen}, content, &w.compressor, s)
@@ -195,13 +197,18 @@ func tryDictionary(values *encoding.Values, size int, indexes []int32) (d *encod
 	return d, indexed
 }
 
-func (w *leafWriter) recordBounds(p page, s *scratch) {
+func (w *leafWriter) recordBounds(p page, stored *encoding.Values, s *scratch) {
 	c, candidates := &w.chunk, p.values
 	if c.dictionary != nil && w.leaf.Type == pq.ByteArray && 2*c.dictionary.Values.Len < candidates.Len {
 		candidates = candidates.Take(oneRowOfEach(s.indexes, c.dictionary.Values.Len))
 		defer candidates.Recycle()
 	}
-	b := boundsOf(candidates)
+	var b bounds
+	if t := p.values.Type; t.Kind() == format.KindDecimal && w.leaf.Type == pq.Int64 && stored.Len > 0 {
+		b = decimalBounds(t, column.View[int64](stored.Data)[:stored.Len])
+	} else {
+		b = boundsOf(candidates)
+	}
 	b.nulls = int64(p.rows - p.values.Len)
 	c.bounds.widen(b)
 	stats, complete := b.stored(w.leaf)

@@ -3,7 +3,6 @@ package rowbuffer
 import (
 	"slices"
 
-	"github.com/lake/lake/format"
 	"github.com/lake/lake/internal/column"
 	"github.com/lake/lake/internal/parallel"
 	"github.com/lake/lake/internal/sortkey"
@@ -33,7 +32,12 @@ func (b *Buffer) AddPresorted(batch column.Batch, slots []int32, release func(),
 		return p.Added()
 	}
 	defer release()
-	step := int(max(minPieceRows, pieceBytes*int64(len(slots))/batch.Size()))
+	// Every worker gets as many pieces, or all would wait for the odd one.
+	count := int((batch.Size() + pieceBytes - 1) / pieceBytes)
+	if count > p.Workers {
+		count = (count + p.Workers/2) / p.Workers * p.Workers
+	}
+	step := max(minPieceRows, (len(slots)+count-1)/count)
 	for from := 0; from < len(slots); {
 		n := min(4*p.Workers, (len(slots)-from+step-1)/step)
 		pieces, pieceSlots := make([]column.Batch, n), make([][]int32, n)
@@ -59,26 +63,36 @@ func (b *Buffer) AddPresorted(batch column.Batch, slots []int32, release func(),
 
 // presort returns a sorted copy of rows, and their slots.
 func presort(rows column.Batch, slots []int32, key []int) (column.Batch, []int32) {
-	var byKey []int32
-	ordered := column.Of(format.Int(), slots)
-	if key != nil {
-		byKey = sortedOrder(rows.Project(key))
-		ordered = ordered.Take(byKey)
-		defer column.Free(byKey)
-		defer ordered.Recycle()
+	next := make([]int32, slices.Max(slots)+1)
+	for _, slot := range slots {
+		next[slot]++
 	}
-	order, refs := sortedOrder(column.Batch{ordered}), column.Alloc[column.Ref](len(slots))
-	defer column.Free(refs)
-	for i, row := range order {
-		if byKey != nil {
-			row = byKey[row]
+	sortedSlots, start := column.Alloc[int32](len(slots)), int32(0)
+	for slot, count := range next {
+		for i := range sortedSlots[start : start+count] {
+			sortedSlots[int(start)+i] = int32(slot)
 		}
-		refs[i], order[i] = column.Ref{Row: row}, slots[row]
+		next[slot], start = start, start+count
 	}
-	return column.Gather([]column.Batch{rows}, refs), order
+	order, refs := sortedOrder(rows.Project(key), len(slots)), column.Alloc[column.Ref](len(slots))
+	defer column.Free(order)
+	defer column.Free(refs)
+	for _, row := range order {
+		slot := slots[row]
+		refs[next[slot]] = column.Ref{Row: row}
+		next[slot]++
+	}
+	return column.Gather([]column.Batch{rows}, refs), sortedSlots
 }
 
-func sortedOrder(key column.Batch) []int32 {
+func sortedOrder(key column.Batch, rows int) []int32 {
+	if len(key) == 0 {
+		order := column.Alloc[int32](rows)
+		for i := range order {
+			order[i] = int32(i)
+		}
+		return order
+	}
 	keys := sortkey.Encode(key)
 	defer keys.Recycle()
 	order, bounds := sortkey.Sort(keys)

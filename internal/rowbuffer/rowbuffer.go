@@ -5,8 +5,6 @@
 package rowbuffer
 
 import (
-	"slices"
-
 	"github.com/lake/lake/internal/column"
 	"github.com/lake/lake/internal/env"
 )
@@ -52,18 +50,31 @@ func (b *Buffer) Add(batch column.Batch, slots []int32, release func()) {
 		release()
 	}
 	source := int32(len(b.sources) - 1)
-	for i, slot := range slots {
-		if int(slot) >= len(b.slots) {
-			b.slots = append(b.slots, make([][]column.Ref, int(slot)+1-len(b.slots))...)
+	for from, to := 0, 1; from < len(slots); to++ {
+		if to == len(slots) || slots[to] != slots[from] {
+			b.note(int(slots[from]), column.Ref{Source: source, Row: int32(first + from)}, to-from)
+			from = to
 		}
-		refs := b.slots[slot]
-		if len(refs) == cap(refs) {
-			refs = slices.Grow(refs, len(refs)) // append would grow by only a quarter
-		}
-		b.slots[slot] = append(refs, column.Ref{Source: source, Row: int32(first + i)})
 	}
 	b.rows += int64(len(slots))
 	b.size += size
+}
+
+// note gives a slot n rows that follow one another.
+func (b *Buffer) note(slot int, first column.Ref, n int) {
+	if slot >= len(b.slots) {
+		b.slots = append(b.slots, make([][]column.Ref, slot+1-len(b.slots))...)
+	}
+	refs := b.slots[slot]
+	if len(refs)+n > cap(refs) {
+		refs = append(column.Alloc[column.Ref](2*len(refs) + n)[:0], refs...)
+		column.Free(b.slots[slot])
+	}
+	b.slots[slot] = refs[:len(refs)+n]
+	added := b.slots[slot][len(refs):]
+	for i := range added {
+		added[i] = column.Ref{Source: first.Source, Row: first.Row + int32(i)}
+	}
 }
 
 func (b *Buffer) addSource(batch column.Batch, tailSize int64) {
@@ -106,6 +117,9 @@ func (b *Buffer) ChunkRows() int {
 func (b *Buffer) Reset() {
 	for _, release := range b.releases {
 		release()
+	}
+	for _, refs := range b.slots {
+		column.Free(refs)
 	}
 	*b = Buffer{}
 }

@@ -1,59 +1,80 @@
 package sortkey
 
 import (
-	"bytes"
+	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/lake/lake/internal/column"
 )
 
-type mergeItem struct {
-	word uint64
-	ref  column.Ref
-}
-
 // Merge interleaves sorted, non-empty lists of keys. It returns every row in key
 // order and the bounds of the groups of equal keys, both from [column.Alloc].
-// Within a group, rows of one list keep their order.
+// A group's rows are in the order of their lists, and within a list in its order.
 //
-// It merges the two shortest lists until one is left, so the usual shape, one
+// Each row becomes one word: as much of its key as fits, then its list and row.
+// The two shortest lists are merged until one is left, so the usual shape, one
 // large run and some small ones, costs little more than a pass over the large.
 func Merge(lists []Keys) (refs []column.Ref, bounds []int32) {
-	depth := sharedPrefix(lists)
-	pending := make([][]mergeItem, len(lists))
-	for i, list := range lists {
-		pending[i] = itemsOf(list, int32(i), depth)
-	}
-	// tie orders byte strings whose words are equal.
-	var tie func(a, b mergeItem) int
-	if lists[0].bytes != nil {
-		tie = func(a, b mergeItem) int {
-			return bytes.Compare(lists[a.ref.Source].bytes.Bytes(int(a.ref.Row)), lists[b.ref.Source].bytes.Bytes(int(b.ref.Row)))
-		}
-	}
+	pending, layout := itemsOf(lists)
 	for len(pending) > 1 {
-		slices.SortStableFunc(pending, func(a, b []mergeItem) int { return len(b) - len(a) })
+		slices.SortFunc(pending, func(a, b []uint64) int { return len(b) - len(a) })
 		last := len(pending) - 1
-		pending = append(pending[:last-1], mergeTwo(pending[last-1], pending[last], tie))
+		pending = append(pending[:last-1], mergeTwo(pending[last-1], pending[last]))
 	}
-	items := pending[0]
-	defer column.Free(items)
-	refs, bounds = column.Alloc[column.Ref](len(items)), column.Alloc[int32](len(items)+1)
-	refs[0], bounds[0] = items[0].ref, 0
-	groups := 1
-	for i := 1; i < len(items); i++ {
-		refs[i], bounds[groups] = items[i].ref, int32(i)
-		step := 0
-		if items[i].word != items[i-1].word {
-			step = 1
-		}
-		if tie != nil && step == 0 && tie(items[i-1], items[i]) != 0 {
-			step = 1
-		}
-		groups += step
+	defer column.Free(pending[0])
+	refs, bounds = layout.unpack(pending[0])
+	if layout.exact {
+		return refs, bounds
 	}
-	bounds[groups] = int32(len(items))
-	return refs, bounds[:groups+1]
+	defer column.Free(bounds)
+	settled := column.Alloc[int32](len(refs) + 1)[:0]
+	for g, start := range bounds[:len(bounds)-1] {
+		if settled = append(settled, start); bounds[g+1]-start > 1 {
+			settled = settle(lists, refs[start:bounds[g+1]], settled)
+		}
+	}
+	return refs, append(settled, int32(len(refs)))
+}
+
+// itemLayout says how items hold their rows.
+type itemLayout struct {
+	rowBits, refBits uint
+	exact            bool // items that tie have equal keys
+}
+
+func itemsOf(lists []Keys) (items [][]uint64, l itemLayout) {
+	items = make([][]uint64, len(lists))
+	depth, least, greatest := sharedPrefix(lists), uint64(math.MaxUint64), uint64(0)
+	for _, list := range lists {
+		least, greatest = min(least, list.word(0, depth)), max(greatest, list.word(list.Len()-1, depth))
+		l.rowBits = max(l.rowBits, uint(bits.Len(uint(list.Len()))))
+	}
+	l.refBits = l.rowBits + uint(bits.Len(uint(len(lists)-1)))
+	dropped := uint(max(0, int(l.refBits)-bits.LeadingZeros64(greatest-least)))
+	// Past the shared prefix, byte strings have one word only if they all end there.
+	l.exact = dropped == 0 && (lists[0].bytes == nil || least == greatest)
+	for i, list := range lists {
+		words, out := list.words, column.Alloc[uint64](list.Len())
+		if list.bytes != nil {
+			words = out
+			for row := range words {
+				words[row] = wordOf(list.bytes.Bytes(row)[depth:])
+			}
+		}
+		items[i], out = out, out[:len(words)]
+		for row, word := range words {
+			out[row] = (word-least)>>(dropped&63)<<(l.refBits&63) | uint64(i<<(l.rowBits&63)+row)
+		}
+	}
+	return items, l
+}
+
+func (k Keys) word(i, depth int) uint64 {
+	if k.bytes != nil {
+		return wordOf(k.bytes.Bytes(i)[depth:])
+	}
+	return k.words[i]
 }
 
 // sharedPrefix counts the leading bytes that all keys have in common.
@@ -74,71 +95,86 @@ func sharedPrefix(lists []Keys) int {
 	return len(prefix)
 }
 
-func itemsOf(list Keys, source int32, depth int) []mergeItem {
-	items := column.Alloc[mergeItem](list.Len())
-	for i, word := range list.words {
-		items[i] = mergeItem{word, column.Ref{Source: source, Row: int32(i)}}
-	}
-	if list.bytes != nil {
-		for i := range items {
-			key := list.bytes.Bytes(i)
-			items[i] = mergeItem{wordOf(key[min(depth, len(key)):]), column.Ref{Source: source, Row: int32(i)}}
-		}
-	}
-	return items
-}
-
-// mergeTwo frees its inputs. Its choice of side compiles to conditional moves,
-// since no predictor can guess it.
-func mergeTwo(a, b []mergeItem, tie func(a, b mergeItem) int) []mergeItem {
+// mergeTwo frees its inputs, whose items all differ. No predictor can guess the
+// side, so each step is arithmetic and waits for the one before; working from
+// both ends at once halves the wait.
+func mergeTwo(a, b []uint64) []uint64 {
 	defer column.Free(a)
 	defer column.Free(b)
-	out := column.Alloc[mergeItem](len(a) + len(b))
-	i, j := 0, 0
-	for i < len(a) && j < len(b) {
-		pair, side := [2]mergeItem{a[i], b[j]}, 0
-		if pair[1].word < pair[0].word {
-			side = 1
+	merged := column.Alloc[uint64](len(a) + len(b))
+	for out := merged; ; {
+		steps := min(len(a), len(b))
+		if steps == 0 {
+			copy(out[copy(out, a):], b)
+			return merged
 		}
-		if tie != nil && pair[0].word == pair[1].word && tie(pair[1], pair[0]) < 0 {
-			side = 1
+		i, lastA, lastB := 0, len(a)-1, len(b)-1
+		for step := range steps {
+			x, y := a[i], b[step-i]
+			_, takeA := bits.Sub64(x, y, 0)
+			out[step], i = y^(x^y)&-takeA, i+int(takeA)
+			x, y = a[lastA], b[lastB]
+			_, takeB := bits.Sub64(x, y, 0)
+			out[lastA+lastB+1], lastA, lastB = x^(x^y)&-takeB, lastA-1+int(takeB), lastB-int(takeB)
 		}
-		out[i+j] = pair[side&1]
-		i, j = i+1-side, j+side
+		a, b, out = a[i:lastA+1], b[steps-i:lastB+1], out[steps:len(out)-steps]
 	}
-	copy(out[i+j:], a[i:])
-	copy(out[len(a)+j:], b[j:])
-	return out
 }
 
-// Search returns the first position in sorted byte strings, from on, whose key
-// is not below key, and whether it equals key. It gallops, so a pass of rising
-// searches costs no more than a merge.
-func Search(sorted *column.Vector, from int, key []byte) (int, bool) {
-	low, step := from, 1
-	for ; low+step <= sorted.Len && bytes.Compare(sorted.Bytes(low+step-1), key) < 0; step *= 2 {
-		low += step
+// unpack returns the rows of merged items, and the bounds of those that tie.
+func (l itemLayout) unpack(items []uint64) (refs []column.Ref, bounds []int32) {
+	refs, bounds = column.Alloc[column.Ref](len(items))[:len(items)], column.Alloc[int32](len(items)+1)
+	groups, rowMask, refMask := uint64(0), uint64(1)<<l.rowBits-1, uint64(1)<<l.refBits-1
+	last := ^items[0]
+	for i, item := range items {
+		refs[i], bounds[groups] = column.Ref{Source: int32(item & refMask >> (l.rowBits & 63)), Row: int32(item & rowMask)}, int32(i)
+		_, differs := bits.Sub64(refMask, item^last, 0)
+		groups, last = groups+differs, item
 	}
-	for high := min(low+step-1, sorted.Len); low < high; {
-		if middle := (low + high) / 2; bytes.Compare(sorted.Bytes(middle), key) < 0 {
-			low = middle + 1
-		} else {
-			high = middle
-		}
-	}
-	return low, low < sorted.Len && bytes.Equal(sorted.Bytes(low), key)
+	bounds[groups] = int32(len(items))
+	return refs, bounds[:groups+1]
 }
 
-// Distinct returns the distinct keys of the rows of b, encoded and sorted, and
-// the first row that holds each.
-func Distinct(b column.Batch) (keys *column.Vector, rows []int32) {
-	encoded := Bytes(b)
-	defer encoded.Recycle()
-	order, bounds := Sort(OfBytes(encoded))
-	defer column.Free(order)
-	rows = bounds[:len(bounds)-1]
-	for g, start := range rows {
-		rows[g] = order[start]
+// settle orders rows whose items tie by their whole keys. They start at the last
+// of bounds, to which it adds the starts of their further groups.
+func settle(lists []Keys, tied []column.Ref, bounds []int32) []int32 {
+	start := bounds[len(bounds)-1]
+	compare := func(a, b column.Ref) int { return lists[a.Source].Compare(int(a.Row), lists[b.Source], int(b.Row)) }
+	if len(tied) <= smallSort {
+		equal := 1
+		for equal < len(tied) && compare(tied[0], tied[equal]) == 0 {
+			equal++
+		}
+		if equal == len(tied) {
+			return bounds
+		}
+		slices.SortStableFunc(tied, compare)
+		for i := 1; i < len(tied); i++ {
+			if compare(tied[i-1], tied[i]) != 0 {
+				bounds = append(bounds, start+int32(i))
+			}
+		}
+		return bounds
 	}
-	return encoded.Take(rows), rows
+	// The rows are a stretch of each list, and span less than the lists did, so another merge sees more of their keys.
+	var (
+		stretches []Keys
+		firsts    []column.Ref
+	)
+	for from, to := 0, 1; from < len(tied); to++ {
+		if first := tied[from]; to == len(tied) || tied[to].Source != first.Source {
+			stretches, firsts = append(stretches, lists[first.Source].Slice(int(first.Row), int(first.Row)+to-from)), append(firsts, first)
+			from = to
+		}
+	}
+	refs, inner := Merge(stretches)
+	defer column.Free(refs)
+	defer column.Free(inner)
+	for i, ref := range refs {
+		tied[i] = column.Ref{Source: firsts[ref.Source].Source, Row: firsts[ref.Source].Row + ref.Row}
+	}
+	for _, bound := range inner[1 : len(inner)-1] {
+		bounds = append(bounds, start+bound)
+	}
+	return bounds
 }

@@ -27,6 +27,13 @@ type sortItem struct {
 // bounds of the groups of equal keys. Both come from [column.Alloc].
 func Sort(keys Keys) (order, bounds []int32) {
 	n := keys.Len()
+	if items, rowBits := pack(keys.words); items != nil {
+		spare := column.Alloc[uint64](n)
+		defer column.Free(items)
+		sortPacked(items, spare, rowBits)
+		column.Free(spare)
+		return unpack(items, rowBits)
+	}
 	items, spare := column.Alloc[sortItem](n), column.Alloc[sortItem](n)
 	defer column.Free(items)
 	defer column.Free(spare)

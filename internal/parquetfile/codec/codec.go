@@ -44,6 +44,7 @@ func Named(name string) (pq.CompressionCodec, error) {
 type Page struct {
 	Data   []byte
 	Levels int // bytes at the start of Data
+	Width  int // of the values that follow, if they are PLAIN and of a fixed width
 	// When the rest of Data is PLAIN byte arrays that all have EvenLength bytes,
 	// Even holds them without their lengths.
 	Even       []byte

@@ -1,12 +1,14 @@
 package codec
 
 import (
-	"bytes"
 	"encoding/binary"
 	"slices"
 	"sync"
 
+	"github.com/klauspost/compress/fse"
 	"github.com/klauspost/compress/huff0"
+
+	"github.com/lake/lake/internal/simd"
 )
 
 const (
@@ -17,16 +19,20 @@ const (
 	noCode = 1 << 8
 )
 
-var (
-	tableBuilders = sync.Pool{New: func() any { return new(huff0.Scratch) }}
-	tableReaders  = sync.Pool{New: func() any { return new(huffmanDecoder) }}
-)
+var tableBuilders = sync.Pool{New: func() any { return new(tableBuilder) }}
+
+type tableBuilder struct {
+	huff0.Scratch
+	weights fse.Scratch
+}
 
 // huffmanEncoder keeps its table for as long as that serves. A column's pages
 // are much alike, and counting their bytes costs more than coding them.
 type huffmanEncoder struct {
 	// An entry has a code in its highest bits, and the code's length in its lowest.
-	entries     [256]uint64
+	entries [256]uint64
+	// planes hold the same for the kernel: the low and the high byte of code<<4 | length.
+	planes      [2][256]byte
 	description []byte  // of the table, as zstd stores it; empty when there is none
 	ratio       float64 // that the table reached on the bytes it was built for
 }
@@ -57,34 +63,25 @@ func (e *huffmanEncoder) build(src []byte) bool {
 			counts[b]++
 		}
 	}
-	builder := tableBuilders.Get().(*huff0.Scratch)
+	builder := tableBuilders.Get().(*tableBuilder)
 	defer tableBuilders.Put(builder)
 	err := builder.BuildCTable(&counts)
 	if err == nil {
 		e.description, err = builder.AppendTable(e.description[:0])
 	}
-	if err != nil {
+	// huff0 does not show its codes, but its description tells them.
+	lengths, _, ok := readCodeLengths(e.description, &builder.weights)
+	if err != nil || !ok {
 		e.description = nil
 		return false
 	}
-	// huff0 does not show its codes, but eight of a byte take as many bytes as its code has bits.
-	var eight [256]uint32
-	for b, count := range &counts {
-		e.entries[b] = noCode
-		if count > 0 {
-			eight[b] = 8
-			e.entries[b], eight[b] = uint64(builder.EstimateSize(&eight)), 0
+	for b, code := range codesOf(&lengths) {
+		length := uint16(lengths[b])
+		if e.entries[b] = uint64(code)<<(64-maxCodeBits) | uint64(length); length == 0 {
+			e.entries[b] = noCode
 		}
-	}
-	// Codes count up from the longest, in the order of their bytes.
-	var next uint64
-	for length := uint64(maxCodeBits); length > 0; length-- {
-		for b := range e.entries {
-			if e.entries[b]&0xff == length {
-				e.entries[b] |= next
-				next += 1 << (64 - length)
-			}
-		}
+		short := code>>(maxCodeBits-length)<<4 | length
+		e.planes[0][b], e.planes[1][b] = byte(short), byte(short>>8)
 	}
 	return true
 }
@@ -112,7 +109,7 @@ func (e *huffmanEncoder) encode(dst, src []byte) ([]byte, bool) {
 	dst = append(append(dst, e.description...), 0, 0, 0, 0, 0, 0)
 	sizes, quarter := dst[len(dst)-6:], (len(src)+3)/4
 	for stream := range 4 {
-		n, ok := encodeStream(dst[len(dst):cap(dst)], src[stream*quarter:min((stream+1)*quarter, len(src))], &e.entries)
+		n, ok := e.encodeStream(dst[len(dst):cap(dst)], src[stream*quarter:min((stream+1)*quarter, len(src))])
 		if !ok {
 			return dst, false
 		}
@@ -123,10 +120,24 @@ func (e *huffmanEncoder) encode(dst, src []byte) ([]byte, bool) {
 	return dst, true
 }
 
+// blockOrder reverses 64 bytes, and lays each two groups of eight out as both first halves, then both second halves.
+var blockOrder = func() (order [64]byte) {
+	for i := range order {
+		order[i] = byte(63 - (i&^12 | i&4<<1 | i&8>>1))
+	}
+	return order
+}()
+
 // encodeStream codes src from its last byte to its first, as zstd wants it.
-func encodeStream(dst, src []byte, entries *[256]uint64) (n int, ok bool) {
+func (e *huffmanEncoder) encodeStream(dst, src []byte) (n int, ok bool) {
 	var pending, filled, seen uint64
-	i := len(src)
+	i, entries := len(src), &e.entries
+	if simd.AVX512 {
+		i %= len(blockOrder)
+		if n, pending, filled, ok = encodeBlocksAVX512(dst[:len(src)*maxCodeBits/8+8], src[i:], &e.planes, &blockOrder); !ok {
+			return 0, false
+		}
+	}
 	for ; i >= 5; i -= 5 {
 		five := (*[5]byte)(src[i-5 : i])
 		a, b, c, d, e := entries[five[4]], entries[five[3]], entries[five[2]], entries[five[1]], entries[five[0]]
@@ -146,25 +157,4 @@ func encodeStream(dst, src []byte, entries *[256]uint64) (n int, ok bool) {
 	}
 	binary.LittleEndian.PutUint64(dst[n:], pending|1<<filled)
 	return n + int(filled>>3) + 1, seen&(7*noCode) == 0
-}
-
-// huffmanDecoder keeps its table for as long as blocks repeat it.
-type huffmanDecoder struct {
-	scratch     *huff0.Scratch
-	streams     *huff0.Decoder
-	description []byte
-}
-
-// decode fills dst from a table and four streams.
-func (d *huffmanDecoder) decode(dst, src []byte) bool {
-	if len(d.description) == 0 || !bytes.HasPrefix(src, d.description) {
-		d.description = d.description[:0]
-		scratch, rest, err := huff0.ReadTable(src, d.scratch)
-		if err != nil {
-			return false
-		}
-		d.scratch, d.streams, d.description = scratch, scratch.Decoder(), append(d.description, src[:len(src)-len(rest)]...)
-	}
-	out, err := d.streams.Decompress4X(dst[:0:len(dst)], src[len(d.description):])
-	return err == nil && len(out) == len(dst)
 }

@@ -28,14 +28,23 @@ const (
 
 var matchers = sync.Pool{New: func() any { return &matcher{literals: make([]byte, maxBlock+margin)} }}
 
-func appendQuick(dst, page []byte) []byte {
+func appendQuick(dst, page []byte) []byte { return appendSearched(dst, page, (*matcher).search) }
+
+// appendAligned takes a page that ends in eight-byte values.
+func appendAligned(dst, page []byte) []byte {
+	return appendSearched(dst, page, func(m *matcher, data []byte, from, _ int) ([]byte, int) {
+		return m.searchAligned(data, from, len(page)%8), 0
+	})
+}
+
+func appendSearched(dst, page []byte, search func(m *matcher, data []byte, from, last int) ([]byte, int)) []byte {
 	m := matchers.Get().(*matcher)
 	defer matchers.Put(m)
 	m.table, m.huffman = [1 << tableBits]int32{}, huffmanEncoder{} // so that the output depends on the page alone
 	f, last := startFrame(dst, len(page)), 1
 	for start := 0; start < len(page); {
 		end := start + evenly(len(page)-start, maxBlock)
-		literals, distance := m.search(page[:end], start, last)
+		literals, distance := search(m, page[:end], start, last)
 		f.startBlock()
 		f.literals(literals, &m.huffman)
 		if f.out = m.coder.append(f.out, m.sequences); len(f.out)-f.lastBlock-3 < end-start {

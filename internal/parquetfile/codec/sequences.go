@@ -212,6 +212,13 @@ func (c *sequenceCoder) append(dst []byte, sequences []sequence) []byte {
 	return w.out[:c.encode(w, sequences)]
 }
 
+var lowBits = func() (masks [32]uint32) {
+	for width := range masks {
+		masks[width] = 1<<width - 1
+	}
+	return masks
+}()
+
 // encode writes the sequences from the last to the first, as they are read backwards, and returns where they end.
 func (c *sequenceCoder) encode(w bitWriter, sequences []sequence) int {
 	codes := c.codes[:len(sequences)]
@@ -219,24 +226,41 @@ func (c *sequenceCoder) encode(w bitWriter, sequences []sequence) int {
 	literal, _ := c.literals.step(1<<c.literals.log, final[0])
 	offset, _ := c.offsets.step(1<<c.offsets.log, final[1])
 	match, _ := c.matches.step(1<<c.matches.log, final[2])
+	// The writer's fields are spelled out, so that they stay in registers.
+	out, at, pending, count := w.out, w.at, w.pending, w.count
+	put := func(value uint32, width uint) {
+		pending |= uint64(value&lowBits[width&31]) << (count & 63)
+		count += width
+	}
+	flush := func() {
+		binary.LittleEndian.PutUint64(out[at:at+8], pending)
+		at, pending, count = at+int(count/8), pending>>(count&56), count&7
+	}
 	for i := len(codes) - 1; ; i-- {
-		s, code := sequences[i], codes[i]
-		w.put(s.literals, uint(literalCode.extra[code[0]%maxCodes]))
-		w.put(s.match, uint(matchCode.extra[code[2]%maxCodes]))
-		w.put(s.offset, uint(code[1]))
-		if w.flush(); i == 0 {
+		s, code := &sequences[i], &codes[i]
+		// Most lengths are short, and leave their code nothing to add.
+		if literalBits, matchBits := literalCode.extra[code[0]%maxCodes], matchCode.extra[code[2]%maxCodes]; literalBits|matchBits != 0 {
+			put(s.literals, uint(literalBits))
+			put(s.match, uint(matchBits))
+			flush()
+		}
+		if put(s.offset, uint(code[1])); i == 0 {
 			break
 		}
-		code = codes[i-1]
-		nextOffset, offsetWidth := c.offsets.step(offset, code[1])
-		nextMatch, matchWidth := c.matches.step(match, code[2])
-		nextLiteral, literalWidth := c.literals.step(literal, code[0])
-		w.put(offset, offsetWidth)
-		w.put(match, matchWidth)
-		w.put(literal, literalWidth)
-		w.flush()
-		offset, match, literal = nextOffset, nextMatch, nextLiteral
+		code = &codes[i-1]
+		next, width := c.offsets.step(offset, code[1])
+		put(offset, width)
+		offset = next
+		next, width = c.matches.step(match, code[2])
+		put(match, width)
+		match = next
+		next, width = c.literals.step(literal, code[0])
+		put(literal, width)
+		literal = next
+		flush()
 	}
+	flush()
+	w.at, w.pending, w.count = at, pending, count
 	w.put(match, c.matches.log)
 	w.put(offset, c.offsets.log)
 	w.put(literal, c.literals.log)

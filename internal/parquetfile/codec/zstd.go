@@ -7,13 +7,14 @@ import (
 	"github.com/klauspost/compress/zstd"
 )
 
-// effort is a way to make a zstd frame. Each is quicker to write than the next.
+// effort is a way to make a zstd frame. All are much quicker to write than the last.
 type effort uint8
 
 const (
 	stored  effort = iota // raw blocks
 	entropy               // Huffman-coded literals, with no search for matches
 	quick                 // a shallow search for matches
+	aligned               // one try at a match for each eight-byte value
 	matched               // the whole of zstd
 )
 
@@ -55,6 +56,8 @@ func (c *Compressor) appendWithEffort(dst []byte, page Page) ([]byte, error) {
 		return appendEntropy(dst, page, c.huffman), nil
 	case quick:
 		return appendQuick(dst, page.Data), nil
+	case aligned:
+		return appendAligned(dst, page.Data), nil
 	default:
 		return appendMatched(dst, page.Data, c.ZstdLevel)
 	}
@@ -101,8 +104,12 @@ func (c *Compressor) trial(dst []byte, page Page) ([]byte, error) {
 			return dst, nil
 		}
 	}
-	dst = appendQuick(dst[:start], sample)
-	if c.effort = quick; !closeToBest(scaled(dst)) {
+	switch {
+	case page.Width == 8 && closeToBest(scaled(appendAligned(dst[:start], sample))):
+		c.effort = aligned
+	case closeToBest(scaled(appendQuick(dst[:start], sample))):
+		c.effort = quick
+	default:
 		c.effort = matched
 	}
 	return c.appendWithEffort(dst[:start], page)

@@ -1,11 +1,13 @@
 package encoding
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math/bits"
 	"unsafe"
 
 	"github.com/lake/lake/internal/column"
+	"github.com/lake/lake/internal/simd"
 )
 
 // The shape of the DELTA_BINARY_PACKED blocks that are written, and the largest that is read.
@@ -14,6 +16,8 @@ const (
 	miniblockSize = 64
 	deltaBlock    = miniblocks * miniblockSize
 	maxDeltaBlock = 1 << 16
+	// maxKernelWidth is the most bits that lie in eight bytes, wherever they start.
+	maxKernelWidth = 57
 )
 
 // AppendDeltas encodes at least one integer of four or eight bytes as DELTA_BINARY_PACKED.
@@ -30,20 +34,42 @@ func appendDeltas[T int32 | int64](dst []byte, values []T) []byte {
 	dst = binary.AppendUvarint(dst, uint64(len(values)))
 	dst = binary.AppendVarint(dst, int64(values[0]))
 	var deltas [deltaBlock]T
+	constant := Constant(column.View[byte](values), int(unsafe.Sizeof(deltas[0])))
 	for ; len(values) > 1; values = values[min(len(values)-1, deltaBlock):] {
-		n := min(len(values)-1, deltaBlock)
-		least := subtract(deltas[:n], values)
-		fill(deltas[n:], least)
+		var (
+			least  T
+			unions [miniblocks]uint64
+		)
+		if !constant {
+			least = steps(&deltas, values, &unions)
+		}
 		dst = append(binary.AppendVarint(dst, int64(least)), 0, 0, 0, 0)
 		widths := len(dst) - miniblocks
-		for m := 0; m*miniblockSize < n; m++ {
-			miniblock := (*[miniblockSize]T)(deltas[m*miniblockSize:])
-			width := rebase(miniblock, least)
+		for m, union := range unions {
+			width := min(bits.Len64(union), 8*int(unsafe.Sizeof(least)))
 			dst[widths+m] = byte(width)
-			dst = appendPacked(dst, miniblock[:], width)
+			dst = appendPacked(dst, deltas[m*miniblockSize:][:miniblockSize], width)
 		}
 	}
 	return dst
+}
+
+// Constant reports whether values of a fixed width, at least one, are all alike.
+func Constant(data []byte, width int) bool { return bytes.Equal(data[width:], data[:len(data)-width]) }
+
+// steps fills deltas with the first steps between values less the least of them,
+// which it returns, and unions with the OR of each miniblock.
+func steps[T int32 | int64](deltas *[deltaBlock]T, values []T, unions *[miniblocks]uint64) (least T) {
+	if simd.AVX512 && unsafe.Sizeof(least) == 8 && len(values) > deltaBlock {
+		return T(stepsAVX512((*[deltaBlock]int64)(column.View[int64](deltas[:])), (*[deltaBlock + 1]int64)(column.View[int64](values)), unions))
+	}
+	n := min(len(values)-1, deltaBlock)
+	least = subtract(deltas[:n], values)
+	fill(deltas[n:], least)
+	for m := 0; m*miniblockSize < n; m++ {
+		unions[m] = rebase((*[miniblockSize]T)(deltas[m*miniblockSize:]), least)
+	}
+	return least
 }
 
 // subtract fills deltas with the steps between values, and returns the least.
@@ -57,8 +83,8 @@ func subtract[T int32 | int64](deltas, values []T) T {
 	return least
 }
 
-// rebase takes least from each delta, and returns the bits that the greatest needs.
-func rebase[T int32 | int64](deltas *[miniblockSize]T, least T) int {
+// rebase takes least from each delta, and returns their OR.
+func rebase[T int32 | int64](deltas *[miniblockSize]T, least T) uint64 {
 	var all T
 	for i := 0; i < miniblockSize; i += 4 {
 		four := (*[4]T)(deltas[i:])
@@ -66,7 +92,7 @@ func rebase[T int32 | int64](deltas *[miniblockSize]T, least T) int {
 		four[0], four[1], four[2], four[3] = a, b, c, d
 		all |= a | b | c | d
 	}
-	return min(bits.Len64(uint64(all)), 8*int(unsafe.Sizeof(all)))
+	return uint64(all)
 }
 
 // deltas reads DELTA_BINARY_PACKED.
@@ -145,9 +171,16 @@ func (d *deltas[T]) fill(out []T) error {
 }
 
 func (d *deltas[T]) decode(out []T, packed []byte, width int) {
-	if width <= 8*int(unsafe.Sizeof(d.last)) {
+	switch size := int(unsafe.Sizeof(d.last)); {
+	case simd.AVX512 && size == 8 && len(out)%8 == 0 && width <= maxKernelWidth:
+		d.last = T(sumPackedAVX512(column.View[int64](out), unsafe.SliceData(packed), width, int64(d.last), int64(d.least)))
+		return
+	case width == 0 && d.least == 0:
+		fill(out, d.last)
+		return
+	case width <= 8*size:
 		unpack(out, packed, width)
-	} else { // some writers take the steps between 32-bit values in 64 bits
+	default: // some writers take the steps between 32-bit values in 64 bits
 		wide := make([]int64, len(out))
 		unpack(wide, packed, width)
 		for i, delta := range wide {

@@ -22,7 +22,11 @@ type slot struct {
 	index int32 // plus one, so that 0 is an empty slot
 }
 
-const longKey = 0xff << 56
+const (
+	longKey = 0xff << 56
+	// Smaller tables are kept emptier still: each value away from its home costs a mispredicted branch.
+	sparseSlots = 4 << 10
+)
 
 var dictionarySeed = maphash.MakeSeed()
 
@@ -77,7 +81,7 @@ func (d *Dictionary) find(a, b uint64, value []byte) int32 {
 	}
 	d.Values.Append(value)
 	d.slots[at] = slot{[2]uint64{a, b}, int32(d.Values.Len)}
-	if 4*d.Values.Len > len(d.slots) {
+	if n := len(d.slots); 4*d.Values.Len > n || n < sparseSlots && 16*d.Values.Len > n {
 		d.resize(4 * len(d.slots))
 	}
 	return int32(d.Values.Len - 1)

@@ -2,8 +2,6 @@ package encoding
 
 import (
 	"encoding/binary"
-
-	"github.com/lake/lake/internal/column"
 )
 
 // Short values are copied as whole blocks, which beats a call to memmove; the
@@ -184,90 +182,5 @@ func (d *splitStreams) Read(out *Values, n int) error {
 		}
 	}
 	d.done += n
-	return nil
-}
-
-// lookup reads indexes into a dictionary.
-type lookup struct {
-	indexes    Hybrid
-	dictionary *Values
-}
-
-func newLookup(data []byte, dictionary *Values) (Decoder, error) {
-	if dictionary == nil || len(data) == 0 || data[0] > 32 {
-		return nil, errMalformed
-	}
-	return &lookup{NewHybrid(data[1:], int(data[0])), dictionary}, nil
-}
-
-func (d *lookup) Read(out *Values, n int) error {
-	indexes := column.Alloc[int32](n)
-	defer column.Free(indexes)
-	if err := d.indexes.Read(indexes); err != nil {
-		return err
-	}
-	if out.Width == 0 {
-		return gatherBytes(out, d.dictionary, indexes)
-	}
-	to, err := out.extendFixed(n)
-	if err != nil {
-		return err
-	}
-	switch out.Width {
-	case 4:
-		return gather(column.View[uint32](to), column.View[uint32](d.dictionary.Data), indexes)
-	case 8:
-		return gather(column.View[uint64](to), column.View[uint64](d.dictionary.Data), indexes)
-	}
-	for i, index := range indexes {
-		if uint(index) >= uint(d.dictionary.Len) {
-			return errMalformed
-		}
-		copy(to[i*out.Width:], d.dictionary.At(int(index)))
-	}
-	return nil
-}
-
-func gather[T any](to, dictionary []T, indexes []int32) error {
-	to = to[:len(indexes)]
-	for i, index := range indexes {
-		if uint(index) >= uint(len(dictionary)) {
-			return errMalformed
-		}
-		to[i] = dictionary[index]
-	}
-	return nil
-}
-
-func gatherBytes(out, dictionary *Values, indexes []int32) error {
-	if dictionary.Len == 0 {
-		return errMalformed
-	}
-	starts, stops := dictionary.Offsets[:dictionary.Len], dictionary.Offsets[1:][:dictionary.Len]
-	var total int64
-	for _, index := range indexes {
-		if uint(index) >= uint(len(starts)) {
-			return errMalformed
-		}
-		total += int64(stops[index] - starts[index])
-	}
-	if int64(len(out.Data))+total > MaxBytes {
-		return errTooLarge
-	}
-	ends := out.extendOffsets(len(indexes))[:len(indexes)]
-	out.Data = Reserve(out.Data, int(total)+Slack)
-	at, dst, src := len(out.Data), out.Data[:cap(out.Data)], dictionary.Data[:cap(dictionary.Data)]
-	for i, index := range indexes {
-		start := int(starts[index])
-		n := int(stops[index]) - start
-		if n <= maxShort && start+maxShort <= len(src) {
-			copyShort((*[maxShort]byte)(dst[at:at+maxShort]), (*[maxShort]byte)(src[start:start+maxShort]), n)
-		} else {
-			copy(dst[at:], src[start:start+n])
-		}
-		at += n
-		ends[i] = int32(at)
-	}
-	out.Data = dst[:at]
 	return nil
 }
