@@ -93,6 +93,7 @@ func (s *source) parse(ctx context.Context, file string, visit func(column.Batch
 		}
 		visit(chunk.Columns)
 		chunk.Columns.Recycle()
+		chunk.Forget()
 	}
 	return nil
 }

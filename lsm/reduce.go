@@ -1,9 +1,13 @@
 package lsm
 
 import (
+	"bytes"
+	"slices"
+
 	"github.com/lake/lake/format"
 	"github.com/lake/lake/internal/column"
 	"github.com/lake/lake/internal/layout"
+	"github.com/lake/lake/internal/options"
 )
 
 // none stands for a group without such a record.
@@ -16,10 +20,16 @@ func (s *shape) reduce(w *window) ([]column.Ref, error) { return s.reduceTo(w, f
 // reduceTo is reduce. With states, the groups hold all there is of their keys,
 // and as in Java the engine then merges a lone record of level 0 too.
 func (s *shape) reduceTo(w *window, states bool) ([]column.Ref, error) {
+	results := column.Alloc[column.Ref](w.groups())
+	if config := s.layout.Config; config.Engine == options.Deduplicate && !config.IgnoreDelete {
+		for g, end := range w.bounds[1:] { // the last record wins, whatever its kind
+			results[g] = w.Refs[end-1]
+		}
+		return results, nil
+	}
 	kindVector := w.Column(s.kindColumn())
 	defer kindVector.Recycle()
 	kinds := column.Values[format.RowKind](kindVector)
-	results := column.Alloc[column.Ref](w.groups())
 	if s.engine.Picks() {
 		picks, err := s.engine.Pick(kinds, w.bounds, column.Alloc[int32](w.groups())[:0])
 		defer column.Free(picks)
@@ -70,6 +80,9 @@ func (s *shape) reduceTo(w *window, states bool) ([]column.Ref, error) {
 // survivors selects the results that exist and, if dropRetractions, add a row.
 // It reuses their memory.
 func (s *shape) survivors(w *window, results []column.Ref, dropRetractions bool) column.Selection {
+	if (!dropRetractions || !s.mayRetract(w)) && !slices.Contains(results, none) {
+		return column.Selection{Sources: w.Sources, Refs: results}
+	}
 	kinds := make([][]byte, len(w.Sources))
 	for i, source := range w.Sources {
 		kinds[i] = source[s.kindColumn()].Data
@@ -81,6 +94,16 @@ func (s *shape) survivors(w *window, results []column.Ref, dropRetractions bool)
 		}
 	}
 	return column.Selection{Sources: w.Sources, Refs: kept}
+}
+
+// mayRetract looks through the sources, unless they are far larger than the window.
+func (s *shape) mayRetract(w *window) bool {
+	budget := 16 * w.Len()
+	return slices.ContainsFunc(w.Sources, func(source column.Batch) bool {
+		kinds := source[s.kindColumn()].Data
+		budget -= len(kinds)
+		return budget < 0 || bytes.IndexByte(kinds, byte(format.Delete)) >= 0 || bytes.IndexByte(kinds, byte(format.UpdateBefore)) >= 0
+	})
 }
 
 func (s *shape) adds(w *window, ref column.Ref) bool {

@@ -55,6 +55,7 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second interrupt ends the process at once
 	tuneCollector()
+	preferHugePages()
 
 	a := &app{Console: console.New()}
 	err := a.execute(ctx)

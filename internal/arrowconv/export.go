@@ -23,7 +23,20 @@ func ToRecord(schema *arrow.Schema, rows int, batch column.Batch) arrow.Record {
 // [column.Free] when the last Arrow reference to it is released. A vector may
 // stand in the batch twice; different vectors must share no memory.
 func Lend(schema *arrow.Schema, rows int, batch column.Batch) arrow.Record {
-	return exporter{owner: true}.record(schema, rows, batch)
+	return exporter{free: column.Free[byte]}.record(schema, rows, batch)
+}
+
+// WithLent gives use what [Lend] returns. The batch stays whole until use is done.
+func WithLent(schema *arrow.Schema, rows int, batch column.Batch, use func(arrow.Record) error) error {
+	var unused [][]byte
+	record := exporter{free: func(buffer []byte) { unused = append(unused, buffer) }}.record(schema, rows, batch)
+	defer func() {
+		record.Release()
+		for _, buffer := range unused {
+			column.Free(buffer)
+		}
+	}()
+	return use(record)
 }
 
 // CheckExportable refuses what Arrow cannot hold: a null as a map's key.
@@ -41,7 +54,8 @@ func CheckExportable(batch column.Batch) error {
 	return nil
 }
 
-type exporter struct{ owner bool }
+// An exporter that owns its batch has a free, for the buffers that the record does not share.
+type exporter struct{ free func([]byte) }
 
 func (e exporter) record(schema *arrow.Schema, rows int, batch column.Batch) arrow.Record {
 	arrays := make([]arrow.Array, len(batch))
@@ -75,10 +89,10 @@ func (e exporter) data(dt arrow.DataType, v *column.Vector, shown []byte) arrow.
 	switch width := column.Width(v.Type); {
 	case v.Type.Kind() == format.KindBoolean:
 		buffers = append(buffers, pooled(packBits(v.Data[:v.Len])))
-		e.free(v.Data)
+		e.drop(v.Data)
 	case width > 0 && blank:
 		buffers = append(buffers, pooled(zeroNulls(v, width)))
-		e.free(v.Data)
+		e.drop(v.Data)
 	case width > 0:
 		buffers = append(buffers, e.share(v.Data, 0, v.Len*width))
 	case v.Type.Kind() == format.KindRow:
@@ -95,7 +109,7 @@ func (e exporter) data(dt arrow.DataType, v *column.Vector, shown []byte) arrow.
 			children = append(children, e.elements(dt, column.Batch(v.Children).Slice(first, last)))
 		}
 	}
-	e.free(v.Valid)
+	e.drop(v.Valid)
 	return newData(dt, v.Len, nulls, buffers, children)
 }
 
@@ -128,7 +142,7 @@ func (e exporter) offsets(v *column.Vector) *memory.Buffer {
 	if v.Offsets[0] == 0 {
 		return e.share(raw, 0, 4*(v.Len+1))
 	}
-	defer e.free(raw)
+	defer e.drop(raw)
 	return pooled(column.View[byte](rebased(v.Offsets[:v.Len+1])))
 }
 
@@ -171,20 +185,22 @@ func zeroNulls(v *column.Vector, width int) []byte {
 	return data
 }
 
-func (e exporter) free(buffer []byte) {
-	if e.owner {
-		column.Free(buffer)
+func (e exporter) drop(buffer []byte) {
+	if e.free != nil {
+		e.free(buffer)
 	}
 }
 
 func (e exporter) share(buffer []byte, from, to int) *memory.Buffer {
-	if !e.owner {
+	if e.free == nil {
 		return memory.NewBufferBytes(buffer[from:to:to])
 	}
 	return memory.NewBufferWithAllocator(buffer[from:to:to], loan{memory.DefaultAllocator, buffer})
 }
 
-func pooled(buffer []byte) *memory.Buffer { return exporter{owner: true}.share(buffer, 0, len(buffer)) }
+func pooled(buffer []byte) *memory.Buffer {
+	return exporter{free: column.Free[byte]}.share(buffer, 0, len(buffer))
+}
 
 // loan is the allocator of one buffer, which Arrow asks only to free it.
 type loan struct {

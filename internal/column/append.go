@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"math"
 	"slices"
+	"unsafe"
 )
 
 // AppendRange copies rows [from, to) of src to the end of v.
@@ -67,8 +68,12 @@ func (v *Vector) AppendBytes(value []byte) {
 
 // AppendFixed adds a value to a vector of that width.
 func AppendFixed[T any](v *Vector, value T) {
-	one := [1]T{value}
-	v.Data = append(v.Data, View[byte](one[:])...)
+	used, size := len(v.Data), int(unsafe.Sizeof(value))
+	if used+size > cap(v.Data) {
+		v.Data = slices.Grow(v.Data, size)
+	}
+	v.Data = v.Data[:used+size]
+	*(*T)(unsafe.Pointer(&v.Data[used])) = value
 	v.grew()
 }
 

@@ -33,8 +33,15 @@ func Alloc[T any](n int) []T {
 	if p, ok := pools[class].Get().(*byte); ok {
 		return View[T](unsafe.Slice(p, size))[:n]
 	}
-	return View[T](make([]byte, size))[:n]
+	buffer := make([]byte, size)
+	if OnFresh != nil {
+		OnFresh(buffer)
+	}
+	return View[T](buffer)[:n]
 }
+
+// OnFresh, if a program sets it before any work, sees each buffer that the pools lacked.
+var OnFresh func(buffer []byte)
 
 // Free offers a buffer to later calls of [Alloc]. Nothing may still refer to it.
 func Free[T any](buffer []T) {

@@ -41,7 +41,7 @@ func (c *content) openArrow(ctx context.Context) (*typedInput, error) {
 	if err := guardArrow(func() (err error) { schema, start, err = open(ctx); return err }); err != nil {
 		return nil, err
 	}
-	in := &typedInput{untyped: map[int]error{}, rows: -1}
+	in := &typedInput{shared: true, untyped: map[int]error{}, rows: -1}
 	for i, f := range schema.Fields() {
 		t, err := arrowconv.TypeOf(f.Type)
 		if in.fields = append(in.fields, format.Field{Name: f.Name, Type: t}); err != nil {

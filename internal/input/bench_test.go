@@ -33,6 +33,7 @@ func benchmarkText(b *testing.B, name, text string) {
 					b.Fatal(err)
 				}
 				chunk.Columns.Recycle()
+				chunk.Forget()
 			}
 		}
 	})

@@ -12,7 +12,7 @@ import (
 )
 
 // Chunk is a run of one or more rows of one source. Its methods are not safe for
-// concurrent use, and go on working when Columns has been recycled.
+// concurrent use.
 type Chunk struct {
 	// Fields are the table's columns that these rows have, in the table's order.
 	Fields []format.Field
@@ -28,14 +28,18 @@ type Chunk struct {
 type origin interface {
 	locate(row int) Position
 	raw(row int) []byte
+	forget()
 }
 
 // Locate returns where a row, counted from 0, stands in its source.
 func (c Chunk) Locate(row int) Position { return c.origin.locate(row) }
 
 // Raw returns a row's text as it was written, in UTF-8 and without its line end.
-// A row of Parquet or Arrow is given as a JSON object.
+// A row of Parquet or Arrow is given as a JSON object, until Columns is recycled.
 func (c Chunk) Raw(row int) []byte { return c.origin.raw(row) }
+
+// Forget frees the text that the rows came from. No method may be called afterwards.
+func (c Chunk) Forget() { c.origin.forget() }
 
 // BadRow describes a row of the chunk that the caller refuses.
 func (c Chunk) BadRow(row int, column, reason string) *BadRow {
@@ -133,6 +137,15 @@ type textOrigin struct {
 func (o *textOrigin) locate(row int) Position { return o.position(o.spans[row]) }
 func (o *textOrigin) raw(row int) []byte      { return o.text(o.spans[row]) }
 
+func (o *textOrigin) forget() {
+	o.block.Free()
+	column.Free(o.spans)
+	*o = textOrigin{}
+}
+
+// reserve makes room for so many rows in all.
+func (o *textOrigin) reserve(rows int) { o.spans = append(column.Alloc[span](rows)[:0], o.spans...) }
+
 func (o *textOrigin) position(at span) Position {
 	if at.start < o.countedTo {
 		o.countedTo, o.counted = 0, 0
@@ -143,7 +156,7 @@ func (o *textOrigin) position(at span) Position {
 }
 
 func (o *textOrigin) text(at span) []byte {
-	return bytes.TrimRight(o.block.Text[at.start:at.end], "\r\n")
+	return bytes.Clone(bytes.TrimRight(o.block.Text[at.start:at.end], "\r\n"))
 }
 
 func (o *textOrigin) badRow(at span, err error) *BadRow {

@@ -26,7 +26,9 @@ type typedInput struct {
 	untyped map[int]error
 	// rows is -1 if progress is better told by the bytes read.
 	rows int64
-	// read yields the chosen fields in batches that nothing else refers to.
+	// shared tells that batches are slices of larger ones, and so cannot be recycled.
+	shared bool
+	// read yields the chosen fields.
 	read func(ctx context.Context, fields []int, workers int) iter.Seq2[column.Batch, error]
 }
 
@@ -94,6 +96,9 @@ func (c *content) readColumnar(ctx context.Context, to *destination, emit func(C
 		if err != nil {
 			return err
 		}
+		if in.shared {
+			chunk.Columns = chunk.Columns.Clone()
+		}
 		if done += int64(batch.Len()); in.rows > 0 && c.file != nil {
 			c.read.Store(int64(float64(c.source.Size) * min(1, float64(done)/float64(in.rows))))
 		}
@@ -142,10 +147,10 @@ func (o *batchOrigin) convert(to *destination, targets []int) (Chunk, error) {
 		keepRows(vectors, o.good)
 		return to.chunk(vectors, len(o.good), o), nil
 	}
-	chunk := to.chunk(vectors, rows, o)
-	chunk.Columns = chunk.Columns.Clone() // the batch stays with its origin
-	return chunk, nil
+	return to.chunk(vectors, rows, o), nil
 }
+
+func (o *batchOrigin) forget() {}
 
 func (o *batchOrigin) index(row int) int {
 	if o.good != nil {

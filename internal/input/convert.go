@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"math"
 	"sync/atomic"
 	"time"
 
@@ -23,9 +22,9 @@ type converter struct {
 	set  *settings
 	from *survey
 	// Copies of what t says, which is too large to pass about for each value.
-	kind    format.Kind
-	length  int
-	numeric bool
+	kind                     format.Kind
+	length, precision, scale int
+	numeric                  bool
 
 	// trustsPoints remembers that 1.234 was found to be a fraction.
 	trustsPoints atomic.Bool
@@ -45,6 +44,7 @@ func newConverters(to *destination) (root *converter, all []*converter) {
 	build = func(t format.Type, depth int) *converter {
 		c := &converter{id: len(all), t: t.OrNull(), set: to.settings, required: depth > 1 && !t.Nullable()}
 		c.kind, c.length, c.numeric = t.Kind(), t.Length(), isNumeric(t)
+		c.precision, c.scale = t.Precision(), t.Scale()
 		c.trustsPoints.Store(to.mark == spelling.Point)
 		all = append(all, c)
 		if t.Kind() == format.KindRow {
@@ -76,9 +76,24 @@ func isTemporal(t format.Type) bool {
 
 // plainCells converts cells[at], cells[at+step] and so on for as long as they
 // are plain, and returns where it stopped.
-func (c *converter) plainCells(v *column.Vector, text []byte, cells []csvscan.Cell, at, step int) int {
-	for ; at < len(cells) && len(c.set.NullTexts) == 0; at += step {
-		if cell := cells[at]; cell.Start == cell.End || cell.Escaped || !c.plain(v, text[cell.Start:cell.End]) {
+func (c *converter) plainCells(v *column.Vector, text []byte, cells []csvscan.Cell, at, step int, work *workspace) int {
+	if len(c.set.NullTexts) > 0 {
+		return at
+	}
+	// A point before three digits may mark thousands, which is for plain to judge.
+	numeric, trustsPoints := c.numeric && c.set.mark != spelling.Comma, c.trustsPoints.Load()
+	for ; at < len(cells); at += step {
+		cell := &cells[at]
+		value := text[cell.Start:cell.End]
+		if numeric {
+			if n := scanNumber(value); n.size == len(value) && n.size > 0 && (n.fraction != 3 || trustsPoints) && c.appendNumber(v, n) {
+				continue
+			}
+		}
+		if cell.Escaped {
+			value = cell.Value(text, &work.unquoted)
+		}
+		if len(value) == 0 || !c.plain(v, value) {
 			break
 		}
 	}
@@ -100,44 +115,10 @@ func (c *converter) plain(v *column.Vector, text []byte) bool {
 		if doubtful || c.set.mark == spelling.Comma {
 			return false
 		}
-		if c.shortNumber(v, text) {
-			return true
-		}
 	case c.kind >= format.KindArray:
 		return false
 	}
 	return valuetext.ParseAtomic(v, text) == nil
-}
-
-// shortNumber appends a number of at most 15 digits, which most are, in one pass.
-func (c *converter) shortNumber(v *column.Vector, text []byte) bool {
-	if len(text) > 15 {
-		return false
-	}
-	n, point := int64(0), -1
-	for i, b := range text {
-		switch {
-		case b-'0' <= 9:
-			n = n*10 + int64(b-'0')
-		case b == '.' && point < 0 && i > 0:
-			point = i
-		default:
-			return false
-		}
-	}
-	switch {
-	case c.kind == format.KindDouble && point < 0:
-		column.AppendFixed(v, float64(n))
-	case c.kind == format.KindDouble: // both are exact, so their quotient is rightly rounded
-		column.AppendFixed(v, float64(n)/math.Pow10(len(text)-point-1))
-	case c.kind == format.KindBigInt && point < 0:
-		column.AppendFixed(v, n)
-	case c.kind == format.KindInt && point < 0 && n <= math.MaxInt32:
-		column.AppendFixed(v, int32(n))
-	default:
-		return false
-	}
-	return true
 }
 
 func (c *converter) cell(v *column.Vector, text []byte, cell csvscan.Cell, work *workspace) error {

@@ -43,13 +43,14 @@ type strips struct {
 	keepEmpty bool
 	checkUTF8 bool
 
+	index csvscan.Index
 	at    int
 	cells []csvscan.Cell
 	out   parsed
 }
 
 func (s *csvSyntax) split(from *textOrigin, keepEmpty bool) *strips {
-	return &strips{csvSyntax: s, from: from, keepEmpty: keepEmpty, checkUTF8: !utf8.Valid(from.block.Text)}
+	return &strips{csvSyntax: s, from: from, keepEmpty: keepEmpty, checkUTF8: !utf8.Valid(from.block.Text), index: s.Index(from.block.Text)}
 }
 
 func (s *strips) next() bool {
@@ -57,7 +58,7 @@ func (s *strips) next() bool {
 	for s.cells = s.cells[:0]; s.at < len(text) && len(s.cells) < stripCells; {
 		first, start := len(s.cells), s.at
 		var fault csvscan.Fault
-		s.cells, s.at, fault = s.Record(s.cells, text, start)
+		s.cells, s.at, fault = s.index.Record(s.cells, start)
 		row, at := s.cells[first:], span{int32(start), int32(s.at)}
 		for i := 0; s.quotesAll && i < len(row); i++ {
 			row[i].Quoted = false
@@ -74,7 +75,9 @@ func (s *strips) next() bool {
 			s.cells, s.from.spans = s.cells[:first+width], append(s.from.spans, at)
 		}
 	}
-	s.out.records = len(s.from.spans)
+	if s.out.records = len(s.from.spans); s.at == len(text) {
+		s.index.Free()
+	}
 	return len(s.cells) > 0
 }
 
@@ -138,7 +141,7 @@ func (s *strips) convert(to *destination, root *converter, holders []int) parsed
 			}
 			v, c := vectors[i], root.members[i]
 			for at := holder; at < len(s.cells); at += width {
-				if at = c.plainCells(v, text, s.cells, at, width); at >= len(s.cells) {
+				if at = c.plainCells(v, text, s.cells, at, width, &work); at >= len(s.cells) {
 					break
 				}
 				if err := c.cell(v, text, s.cells[at], &work); err != nil {
@@ -168,7 +171,9 @@ func (s *strips) convert(to *destination, root *converter, holders []int) parsed
 func (s *strips) newVector(t format.Type, holder int) *column.Vector {
 	scale := func(n int) int { return int(int64(n)*int64(len(s.from.block.Text))/int64(s.at)) * 9 / 8 }
 	v, rows := column.New(t), scale(len(s.from.spans))
-	s.from.spans = slices.Grow(s.from.spans, rows-len(s.from.spans))
+	if cap(s.from.spans) < rows {
+		s.from.reserve(rows)
+	}
 	if width := column.Width(t); width > 0 {
 		v.Data = column.Alloc[byte](rows * width)[:0]
 	} else if t.Atomic() {

@@ -1,11 +1,13 @@
 package input
 
 import (
+	"bytes"
+	"encoding/binary"
 	"errors"
-	"slices"
 
 	"github.com/lake/lake/format"
 	"github.com/lake/lake/internal/column"
+	"github.com/lake/lake/internal/input/jsonscan"
 	"github.com/lake/lake/internal/valuetext"
 )
 
@@ -21,9 +23,27 @@ type jsonRows struct {
 	recent [][]knownKey
 }
 
+// knownKey is the text from one value to the next: any comma, the key, its colon and white space.
 type knownKey struct {
-	written []byte
-	member  int
+	written    []byte
+	head, mask [2]uint64 // of its first 16 bytes
+	member     int
+}
+
+func newKnownKey(written []byte, member int) knownKey {
+	key := knownKey{written: written, member: member}
+	mask := column.View[byte](key.mask[:])
+	for i := range copy(column.View[byte](key.head[:]), written) {
+		mask[i] = 0xff
+	}
+	return key
+}
+
+func (k *knownKey) starts(text []byte) bool {
+	if len(k.written) > 16 || len(text) < 16 {
+		return bytes.HasPrefix(text, k.written)
+	}
+	return binary.LittleEndian.Uint64(text)&k.mask[0] == k.head[0] && binary.LittleEndian.Uint64(text[8:16])&k.mask[1] == k.head[1]
 }
 
 func (s *jsonSyntax) parser(to *destination, root *converter) (func(*textOrigin) parsed, error) {
@@ -84,43 +104,59 @@ func (r *jsonRows) truncate(rows int) {
 
 // members reads an object into the given row of its members' vectors.
 func (r *jsonRows) members(c *converter, vectors []*column.Vector, row int) (err error) {
-	recent, n := &r.recent[c.id], 0
-	for more := r.Open(); more; more, err = r.Next('}') {
-		if n == len(*recent) {
-			*recent = append(*recent, knownKey{})
+	if !r.Open() {
+		return nil
+	}
+	for n := 0; ; n++ {
+		recent := r.recent[c.id]
+		if n < len(recent) && recent[n].starts(r.Rest()) {
+			r.Skip(len(recent[n].written))
+		} else if more, err := r.learnKey(c, n); !more {
+			return err
 		}
-		key := &(*recent)[n]
-		if n++; !r.SkipKey(key.written) {
-			written, name, err := r.Key()
-			if err != nil {
-				return err
-			}
-			member, err := c.names.resolve(string(name), r.to.IgnoreUnknown)
-			if err != nil {
-				return err
-			}
-			*key = knownKey{append(key.written[:0], written...), member}
-		}
-		if key.member == noField {
+		member := r.recent[c.id][n].member
+		if member == noField {
 			if _, err := r.Value(); err != nil {
 				return err
 			}
 			continue
 		}
-		v := vectors[key.member]
+		v := vectors[member]
 		if v.Len < row {
 			v.AppendNulls(row - v.Len)
 		}
 		if v.Len > row {
 			err = errKeyTwice
 		} else {
-			err = r.value(c.members[key.member], v)
+			err = r.value(c.members[member], v)
 		}
 		if err != nil {
-			return inColumn(c.names.names[key.member], err)
+			return inColumn(c.names.names[member], err)
 		}
 	}
-	return err
+}
+
+// learnKey reads an object's key number n, or else its end.
+func (r *jsonRows) learnKey(c *converter, n int) (more bool, err error) {
+	text := r.Rest()
+	if n > 0 {
+		if more, err := r.Next('}'); !more {
+			return false, err
+		}
+	}
+	_, name, err := r.Key()
+	if err != nil {
+		return false, err
+	}
+	member, err := c.names.resolve(string(name), r.to.IgnoreUnknown)
+	if err != nil {
+		return false, err
+	}
+	if r.Peek(); n == len(r.recent[c.id]) {
+		r.recent[c.id] = append(r.recent[c.id], knownKey{})
+	}
+	r.recent[c.id][n] = newKnownKey(text[:len(text)-len(r.Rest())], member)
+	return true, nil
 }
 
 var (
@@ -129,27 +165,34 @@ var (
 )
 
 func (r *jsonRows) value(c *converter, v *column.Vector) error {
-	if c.members != nil {
-		switch next := r.Peek(); {
-		case next == '{' && c.kind == format.KindRow:
-			return r.row(c, v)
-		case next == '[' && c.kind == format.KindArray:
-			return r.array(c, v)
+	if c.numeric {
+		if n := scanNumber(r.Rest()); n.size > 0 && c.appendNumber(v, n) {
+			r.Skip(n.size)
+			return nil
 		}
+	}
+	switch next := r.Peek(); {
+	case next == '"':
+		text, ok := r.Text()
+		if !ok {
+			return jsonscan.ErrMalformed
+		}
+		if len(text) > 0 && len(c.set.NullTexts) == 0 && c.plain(v, text) {
+			return nil
+		}
+		return c.checkRequired(v, c.text(v, text, &r.work))
+	case next == '{' && c.kind == format.KindRow && c.members != nil:
+		return r.row(c, v)
+	case next == '[' && c.kind == format.KindArray:
+		return r.array(c, v)
 	}
 	raw, err := r.Value()
 	switch {
 	case err != nil:
 	case raw[0] == 'n':
 		v.AppendNulls(1)
-	case raw[0] == '"':
-		if text := r.Content(raw); len(text) == 0 || len(c.set.NullTexts) > 0 || !c.plain(v, text) {
-			err = c.text(v, text, &r.work)
-		}
 	case c.numeric:
-		if !c.shortNumber(v, raw) {
-			err = c.explain(valuetext.ParseAtomic(v, raw), raw)
-		}
+		err = c.explain(valuetext.ParseAtomic(v, raw), raw)
 	case c.kind == format.KindBoolean && (raw[0] == 't' || raw[0] == 'f'):
 		column.AppendFixed(v, raw[0] == 't')
 	case c.kind == format.KindBoolean || isTemporal(c.t):
@@ -157,6 +200,11 @@ func (r *jsonRows) value(c *converter, v *column.Vector) error {
 	default:
 		err = valuetext.ParseJSON(v, raw)
 	}
+	return c.checkRequired(v, err)
+}
+
+// checkRequired follows the reading of a value into v.
+func (c *converter) checkRequired(v *column.Vector, err error) error {
 	if err == nil && c.required && v.IsNull(v.Len-1) {
 		return errNullMember
 	}
@@ -195,7 +243,7 @@ const sampleRecords = 64
 // reserve makes room for a block of which the records so far took done bytes.
 func (r *jsonRows) reserve(from *textOrigin, done int32) {
 	scale := func(n int) int { return int(int64(n) * int64(len(from.block.Text)) / int64(done) * 9 / 8) }
-	from.spans = slices.Grow(from.spans, scale(len(from.spans)))
+	from.reserve(scale(len(from.spans)))
 	var grow func(v *column.Vector)
 	grow = func(v *column.Vector) {
 		v.Data = append(column.Alloc[byte](scale(len(v.Data)))[:0], v.Data...)

@@ -95,6 +95,7 @@ func (s *Sink) Add(ctx context.Context, record arrow.Record, kinds []format.RowK
 }
 
 func (s *Sink) addChunk(ctx context.Context, chunk input.Chunk) error {
+	defer chunk.Forget()
 	if err := checkKinds(s.layout.Schema, chunk); err != nil {
 		return err
 	}
@@ -118,9 +119,7 @@ func withRecord(chunk input.Chunk, use func(arrow.Record) error) error {
 	for i := range fields {
 		fields[i].Type = fields[i].Type.OrNull()
 	}
-	record := arrowconv.Lend(arrowconv.Schema(fields), chunk.Columns.Len(), chunk.Columns)
-	defer record.Release()
-	return use(record)
+	return arrowconv.WithLent(arrowconv.Schema(fields), chunk.Columns.Len(), chunk.Columns, use)
 }
 
 func checkKinds(schema *format.Schema, chunk input.Chunk) error {

@@ -12,6 +12,9 @@ import (
 	"github.com/lake/lake/internal/column"
 )
 
+// arrowBuffer holds a usual batch. File systems take one large write at half the cost of its columns.
+const arrowBuffer = 2 << 20
+
 // arrowWriter writes an Arrow IPC stream.
 type arrowWriter struct {
 	schema *arrow.Schema
@@ -20,7 +23,7 @@ type arrowWriter struct {
 }
 
 func newArrow(w io.Writer, fields []format.Field) *arrowWriter {
-	schema, buffer := arrowconv.Schema(fields), bufio.NewWriter(w)
+	schema, buffer := arrowconv.Schema(fields), bufio.NewWriterSize(w, arrowBuffer)
 	return &arrowWriter{schema, buffer, ipc.NewWriter(buffer, ipc.WithSchema(schema))}
 }
 

@@ -210,7 +210,12 @@ func loadDecimals(out []decimal128.Num, values *encoding.Values, leaf *node) err
 	case leaf.Type == pq.Int64:
 		widenDecimals(out, column.View[int64](values.Data))
 	default:
-		for i := range out {
+		done := 0
+		// A value of up to eight bytes is the top of the word that starts with it.
+		for width := values.Width; width > 0 && width <= 8 && done < len(out) && done*width+8 <= len(values.Data); done++ {
+			out[done] = decimal128.FromI64(int64(binary.BigEndian.Uint64(values.Data[done*width:])) >> ((64 - 8*width) & 63))
+		}
+		for i := done; i < len(out); i++ {
 			var ok bool
 			if out[i], ok = fromBigEndian(values.At(i)); !ok {
 				return fmt.Errorf("a decimal of %d bytes does not fit 38 digits", len(values.At(i)))

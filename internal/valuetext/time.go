@@ -1,6 +1,7 @@
 package valuetext
 
 import (
+	"encoding/binary"
 	"math"
 	"strconv"
 	"time"
@@ -116,11 +117,58 @@ func ParseTime(text []byte, precision int) (int32, error) {
 
 // ParseTimestamp reads what [ParseMoment] does as the ticks of timestamp type t.
 func ParseTimestamp(text []byte, t format.Type) (int64, error) {
+	if seconds, nanos, digits := usualMoment(text); digits >= 0 && digits <= t.Precision() {
+		switch column.TicksPerSecond(t) {
+		case 1e3:
+			return seconds*1e3 + nanos/1e6, nil
+		case 1e6:
+			return seconds*1e6 + nanos/1e3, nil
+		}
+	}
 	m, err := ParseMoment(text)
 	if err != nil {
 		return 0, err
 	}
 	return m.Ticks(t)
+}
+
+// usualMoment reads 2026-01-31 12:30:00, perhaps with a T, a fraction and a Z,
+// eight bytes at a time. For any other text, digits is negative.
+func usualMoment(text []byte) (seconds, nanos int64, digits int) {
+	const whole = len("2026-01-31 12:30:00")
+	if len(text) > whole && text[len(text)-1] == 'Z' {
+		text = text[:len(text)-1]
+	}
+	if len(text) < whole || len(text) == whole+1 || len(text) > whole+10 || text[10] != ' ' && text[10] != 'T' {
+		return 0, 0, -1
+	}
+	// Less their patterns, digits are below 10 and separators are 0.
+	const datePattern, clockPattern = 0x30302d30302d3030, 0x30303a30303a3030
+	const limits, highs = 0x76767f76767f7676, 0x8080808080808080
+	date, clock := binary.LittleEndian.Uint64(text[2:])^datePattern, binary.LittleEndian.Uint64(text[11:])^clockPattern
+	century := pairAt(text, 0)
+	if century < 0 || (date|(date+limits)|clock|(clock+limits))&highs != 0 {
+		return 0, 0, -1
+	}
+	date, clock = date*10+date>>8, clock*10+clock>>8
+	year, month, day := 100*century+int64(byte(date)), int64(byte(date>>24)), int64(byte(date>>48))
+	hour, minute, second := int64(byte(clock)), int64(byte(clock>>24)), int64(byte(clock>>48))
+	if month < 1 || month > 12 || day < 1 || day > 28 && day > daysIn(year, month) || hour > 23 || minute > 59 || second > 59 {
+		return 0, 0, -1
+	}
+	if len(text) > whole {
+		fraction, rest := cutDigits(text[whole+1:])
+		if digits = len(fraction); text[whole] != '.' || len(rest) > 0 {
+			return 0, 0, -1
+		}
+		nanos = valueOf(fraction) * powersOfTen[9-digits]
+	}
+	// Years are counted from March, 400 years before the year 0, so leap days come last and nothing is negative.
+	const daysTo1970 = 719_468 + 146_097
+	months := uint64(12*(year+400) + month - 3)
+	years := months / 12
+	days := int64(365*years+years/4-years/100+years/400+(153*(months%12)+2)/5) + day - 1 - daysTo1970
+	return days*secondsPerDay + hour*3600 + minute*60 + second, nanos, digits
 }
 
 // ParseMoment reads a date, then optionally T or a space and a time, then

@@ -9,6 +9,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math/bits"
+	"slices"
 )
 
 // Dialect says how cells are separated.
@@ -36,16 +37,27 @@ func (c Cell) Value(text []byte, scratch *[]byte) []byte {
 	return text[c.Start:c.End]
 }
 
+const ones, highs = 0x0101010101010101, 0x8080808080808080
+
 func unescape(value []byte, scratch *[]byte) []byte {
-	out := (*scratch)[:0]
-	for {
-		i := bytes.IndexByte(value, '"')
-		if i < 0 {
-			*scratch = append(out, value...)
-			return *scratch
+	*scratch = slices.Grow((*scratch)[:0], len(value))
+	out, n, at := (*scratch)[:len(value)], 0, 0
+	for at+8 <= len(value) {
+		word := binary.LittleEndian.Uint64(value[at : at+8])
+		binary.LittleEndian.PutUint64(out[n:n+8], word)
+		if word ^= ones * '"'; (word-ones)&^word&highs == 0 {
+			n, at = n+8, at+8
+		} else {
+			kept := bits.TrailingZeros64((word-ones)&^word&highs)>>3 + 1
+			n, at = n+kept, at+kept+1
 		}
-		out, value = append(out, value[:i+1]...), value[i+2:]
 	}
+	for ; at < len(value); n, at = n+1, at+1 {
+		if out[n] = value[at]; value[at] == '"' {
+			at++
+		}
+	}
+	return out[:n]
 }
 
 // Fault is what is wrong with a record.
@@ -64,7 +76,6 @@ const MaxCells = 10000
 // Record appends the cells of the record at text[at:], and returns where the
 // next one starts. A blank line is one empty cell.
 func (d Dialect) Record(cells []Cell, text []byte, at int) (_ []Cell, next int, fault Fault) {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	delimiters, limit := ones*uint64(d.Delimiter), len(cells)+MaxCells
 	for {
 		for d.Padded && at < len(text) && text[at] == ' ' {
@@ -135,6 +146,13 @@ func closingQuote(text []byte, at int) (end int, escaped bool) {
 // Cut returns the length of the whole records with which text begins. It visits
 // only the quotes, so it is much faster than [Dialect.Record].
 func (d Dialect) Cut(text []byte) int {
+	if bytes.IndexByte(text, '"') >= 0 {
+		x := d.Index(text)
+		if x.separators != nil {
+			defer x.Free()
+			return x.cut()
+		}
+	}
 	// The last line end outside quotes is nearly always near the end, so the
 	// first try looks for line ends only there.
 	if n := d.cutAfter(text, len(text)-4096); n > 0 || len(text) <= 4096 {

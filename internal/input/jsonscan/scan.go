@@ -1,15 +1,12 @@
 // Package jsonscan walks one JSON text in memory, checking it as it goes.
 //
 // It accepts what jsontext accepts, but faster, because it keeps no state
-// but its place. It leaves escapes, and saying what is wrong, to jsontext.
+// but its place. It leaves \u escapes, and saying what is wrong, to jsontext.
 package jsonscan
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
-	"math/bits"
-	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -39,6 +36,12 @@ func (s *Scanner) Reset(text []byte) { s.text, s.at, s.depth = text, 0, 0 }
 
 // Depth returns the number of open objects and arrays.
 func (s *Scanner) Depth() int { return s.depth }
+
+// Rest returns the text from here on.
+func (s *Scanner) Rest() []byte { return s.text[s.at:] }
+
+// Skip passes n bytes of Rest, which the caller has checked.
+func (s *Scanner) Skip(n int) { s.at += n }
 
 // Ended reports whether only white space is left.
 func (s *Scanner) Ended() bool { s.Peek(); return s.at == len(s.text) }
@@ -94,15 +97,6 @@ func (s *Scanner) Key() (written, name []byte, err error) {
 	return s.text[start:s.at], s.Content(raw), nil
 }
 
-// SkipKey passes a key if it is written just as one that Key returned.
-func (s *Scanner) SkipKey(written []byte) bool {
-	if len(written) == 0 || !bytes.HasPrefix(s.text[s.at:], written) {
-		return false
-	}
-	s.at += len(written)
-	return true
-}
-
 // Content returns the text of the string that Value returned last.
 func (s *Scanner) Content(raw []byte) []byte {
 	if s.escaped {
@@ -118,7 +112,7 @@ func (s *Scanner) Value() (raw []byte, err error) {
 	var ok bool
 	switch first {
 	case '"':
-		ok = s.skipString()
+		_, ok = s.Text()
 	case 't':
 		ok = s.skipWord("true")
 	case 'f':
@@ -189,33 +183,4 @@ func (s *Scanner) skipNumber() bool {
 		return s.skipDigits()
 	}
 	return true
-}
-
-func (s *Scanner) skipString() bool {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	text, start, at := s.text, s.at, s.at+1
-	for ; at+8 <= len(text); at += 8 { // over printable ASCII but for quotes and backslashes
-		word := binary.LittleEndian.Uint64(text[at:])
-		if found := (word | (word - ones*' ') | ((word ^ ones*'"') - ones) | ((word ^ ones*'\\') - ones)) & highs; found != 0 {
-			at += bits.TrailingZeros64(found) >> 3
-			break
-		}
-	}
-	var all byte
-	for s.escaped = false; at < len(text) && text[at] != '"'; at++ {
-		if all |= text[at]; text[at] < ' ' {
-			return false
-		} else if text[at] == '\\' {
-			s.escaped, at = true, at+1
-		}
-	}
-	if at >= len(text) {
-		return false
-	}
-	if s.at = at + 1; s.escaped {
-		var err error
-		s.content, err = jsontext.AppendUnquote(s.content[:0], text[start:s.at])
-		return err == nil
-	}
-	return all < utf8.RuneSelf || utf8.Valid(text[start:at])
 }

@@ -5,9 +5,9 @@ import (
 	"context"
 	"fmt"
 	"iter"
-	"sync"
 	"time"
 
+	"github.com/lake/lake/internal/column"
 	"github.com/lake/lake/internal/parallel"
 )
 
@@ -24,7 +24,12 @@ const (
 type Block struct {
 	Text []byte
 	Line int64 // where Text begins, counted from 1
+
+	buffer []byte // that holds Text and nothing else in use, if it is pooled
 }
+
+// Free lets a later block use the memory of Text.
+func (b Block) Free() { column.Free(b.buffer) }
 
 // Cutter returns the length of the whole records with which text begins.
 type Cutter func(text []byte) int
@@ -64,7 +69,7 @@ func (f *Feed) Blocks(ctx context.Context, cut Cutter, line int64, size int) ite
 			}
 			switch {
 			case n > 0:
-				block := Block{f.Take(n), line}
+				block := f.takeBlock(n, line)
 				want, line, afterCR = size, line+CountLines(block.Text), block.Text[n-1] == '\r'
 				if !emit(block) {
 					return nil
@@ -77,6 +82,9 @@ func (f *Feed) Blocks(ctx context.Context, cut Cutter, line int64, size int) ite
 			case f.partial:
 				return nil
 			default:
+				if f.pieces == nil && cap(f.window) < want {
+					f.moveWindow(want)
+				}
 				if err := f.Fill(ctx, want, linger); err != nil {
 					return err
 				}
@@ -86,49 +94,18 @@ func (f *Feed) Blocks(ctx context.Context, cut Cutter, line int64, size int) ite
 	})
 }
 
-// Map parses the blocks on several goroutines, and yields the results in order.
-// The blocks must end when the context given to them does.
-func Map[T any](ctx context.Context, workers int, blocks func(context.Context) iter.Seq2[Block, error], parse func(Block) T) iter.Seq2[T, error] {
-	type future struct {
-		value T
-		err   error
-		done  chan struct{}
+// moveWindow puts the window in a pooled buffer of its own.
+func (f *Feed) moveWindow(room int) {
+	f.pooled = column.Alloc[byte](room)
+	f.window = append(f.pooled[:0:room], f.window...)
+}
+
+// takeBlock gives a block the pooled buffer too, if little else is in it.
+func (f *Feed) takeBlock(n int, line int64) Block {
+	block, buffer := Block{Text: f.Take(n), Line: line}, f.pooled
+	if f.pooled = nil; buffer != nil && len(f.window) <= n {
+		block.buffer = buffer
+		f.moveWindow(max(len(f.window), min(len(buffer), BlockSize)))
 	}
-	return parallel.Sequence(func(emit func(T) bool) error {
-		var running sync.WaitGroup
-		defer running.Wait()
-		ctx, cancel := context.WithCancel(ctx)
-		defer cancel()
-		futures, slots := make(chan *future, workers+1), make(chan struct{}, workers)
-		var failure error // written before futures closes
-		running.Go(func() {
-			defer close(futures)
-			failure = parallel.Guard(func() error {
-				for block, err := range blocks(ctx) {
-					if err != nil {
-						return err
-					}
-					f := &future{done: make(chan struct{})}
-					select {
-					case futures <- f:
-					case <-ctx.Done():
-						return ctx.Err()
-					}
-					slots <- struct{}{}
-					running.Go(func() {
-						f.err = parallel.Guard(func() error { f.value = parse(block); return nil })
-						<-slots
-						close(f.done)
-					})
-				}
-				return nil
-			})
-		})
-		for f := range futures {
-			if <-f.done; f.err != nil || !emit(f.value) {
-				return f.err
-			}
-		}
-		return failure
-	})
+	return block
 }

@@ -122,6 +122,11 @@ func (d *detector) Read(p []byte) (int, error) {
 	if d.chosen != nil {
 		return d.chosen.Read(p)
 	}
+	if d.r.Buffered() == 0 && len(p) >= d.r.Size() {
+		if n, err := d.readASCII(p); n > 0 || err != nil {
+			return n, err
+		}
+	}
 	if _, err := d.r.Peek(1); err != nil {
 		return 0, err
 	}
@@ -141,6 +146,22 @@ func (d *detector) Read(p []byte) (int, error) {
 		d.chosen = transform.NewReader(d.r, western{charmap.Windows1252.NewDecoder()})
 	}
 	return d.chosen.Read(p)
+}
+
+// readASCII reads past the buffer, and puts back all from the byte before the first that is not ASCII.
+func (d *detector) readASCII(p []byte) (int, error) {
+	n, err := d.r.Read(p)
+	ascii := asciiPrefix(p[:n])
+	if ascii == n {
+		return n, err
+	}
+	var rest io.Reader = d.r
+	if err != nil {
+		rest = readerFunc(func([]byte) (int, error) { return 0, err })
+	}
+	kept := max(ascii-1, 0)
+	d.r = bufio.NewReaderSize(io.MultiReader(bytes.NewReader(bytes.Clone(p[kept:n])), rest), d.r.Size())
+	return kept, nil
 }
 
 func asciiPrefix(text []byte) int {

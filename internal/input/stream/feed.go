@@ -14,7 +14,8 @@ type Feed struct {
 	pieces chan piece // nil unless live
 	stop   func()
 	window []byte
-	err    error // io.EOF at the end
+	pooled []byte // the buffer of window, if that is pooled and no block refers to it
+	err    error  // io.EOF at the end
 	// partial marks a prefix of an input, whose last record may be unfinished.
 	partial bool
 

@@ -1,0 +1,5 @@
+//go:build !amd64 || purego
+
+package csvscan
+
+func markAVX2([]marks, []byte, byte) { panic("no kernel") }

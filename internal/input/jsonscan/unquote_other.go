@@ -1,0 +1,5 @@
+//go:build !amd64 || purego
+
+package jsonscan
+
+func copyPlainAVX512([]byte, []byte) (written, read int) { panic("no kernel") }

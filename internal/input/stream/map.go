@@ -1,0 +1,80 @@
+package stream
+
+import (
+	"context"
+	"iter"
+	"runtime"
+	"sync"
+
+	"github.com/lake/lake/internal/parallel"
+)
+
+// blocksAhead lets the other workers go on while one is held up.
+const blocksAhead = 6
+
+type future[T any] struct {
+	value T
+	err   error
+	done  chan struct{}
+}
+
+// Map parses the blocks on several goroutines, and yields the results in order.
+// The blocks must end when the context given to them does.
+//
+// Workers take turns to read, so each parses text that is in its own core's cache.
+func Map[T any](ctx context.Context, workers int, blocks func(context.Context) iter.Seq2[Block, error], parse func(Block) T) iter.Seq2[T, error] {
+	return parallel.Sequence(func(emit func(T) bool) error {
+		ctx, cancel := context.WithCancel(ctx)
+		futures := make(chan *future[T], workers+blocksAhead)
+		var (
+			turn    sync.Mutex
+			source  *parallel.Ahead[Block]
+			failure error // written before futures closes
+		)
+		take := func() (Block, *future[T], error) {
+			turn.Lock()
+			defer turn.Unlock()
+			if err := ctx.Err(); err != nil {
+				return Block{}, nil, err
+			}
+			block, ok, err := source.Next()
+			if !ok {
+				return block, nil, err
+			}
+			f := &future[T]{done: make(chan struct{})}
+			select {
+			case futures <- f:
+				return block, f, nil
+			case <-ctx.Done():
+				return block, nil, ctx.Err()
+			}
+		}
+		go func() {
+			defer close(futures)
+			source = parallel.Start(blocks(ctx), 0)
+			defer source.Stop()
+			failure = parallel.Each(workers, workers, func(int) error {
+				for {
+					block, f, err := take()
+					if f == nil {
+						return err
+					}
+					f.err = parallel.Guard(func() error { f.value = parse(block); return nil })
+					close(f.done)
+					runtime.Gosched() // to the consumer, while the result is in the cache
+				}
+			})
+		}()
+		defer func() {
+			cancel()
+			for range futures { // waits for the workers
+			}
+		}()
+		for f := range futures {
+			if <-f.done; f.err != nil || !emit(f.value) {
+				return f.err
+			}
+		}
+		return failure
+	})
+}
