@@ -8,6 +8,7 @@ import (
 	"github.com/lake/lake/format"
 	"github.com/lake/lake/internal/column"
 	"github.com/lake/lake/internal/column/columntest"
+	"github.com/lake/lake/internal/simd"
 )
 
 var everyType = columntest.Fields(append(columntest.AtomicTypes(), columntest.NestedTypes()...)...)
@@ -24,9 +25,11 @@ func TestGatherFromSlicesEqualsCopyingRowByRow(t *testing.T) {
 			refs[i] = column.Ref{Source: rng.Int32N(3), Row: rng.Int32N(200)}
 			want.AppendRow(sources[refs[i].Source].Row(int(refs[i].Row))...)
 		}
-		got := column.Gather(sources, refs)
-		columntest.Equal(t, got, want)
-		got.Recycle()
+		simd.EachLevel(func(string) {
+			got := column.Gather(sources, refs)
+			columntest.Equal(t, got, want)
+			got.Recycle()
+		})
 	}
 }
 

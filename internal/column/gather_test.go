@@ -1,6 +1,7 @@
 package column_test
 
 import (
+	"bytes"
 	"fmt"
 	"math/rand/v2"
 	"strings"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/lake/lake/format"
 	"github.com/lake/lake/internal/column"
+	"github.com/lake/lake/internal/simd"
 )
 
 func TestGatheringOnlyTheLongValuesGrowsTheOutput(t *testing.T) {
@@ -20,6 +22,43 @@ func TestGatheringOnlyTheLongValuesGrowsTheOutput(t *testing.T) {
 	for i, want := range []string{"", long, long, "", long} {
 		if got.Value(i) != want {
 			t.Errorf("row %d has %d bytes", i, len(got.Bytes(i)))
+		}
+	}
+}
+
+func TestValuesOfEveryLengthAreGatheredFromBuffersWithNoRoomToSpare(t *testing.T) {
+	rng, v := rand.New(rand.NewPCG(3, 3)), column.New(format.Bytes())
+	for length := range 300 {
+		v.AppendBytes(bytes.Repeat([]byte{byte(length)}, 299-length))
+	}
+	v.Data = v.Data[:len(v.Data):len(v.Data)]
+	sources, refs := []*column.Vector{v, v.Slice(100, 300)}, make([]column.Ref, 3000)
+	for i := range refs {
+		refs[i] = column.Ref{Source: rng.Int32N(2), Row: rng.Int32N(200)}
+	}
+	simd.EachLevel(func(level string) {
+		got := column.GatherVectors(sources, refs)
+		for i, ref := range refs {
+			if !bytes.Equal(got.Bytes(i), sources[ref.Source].Bytes(int(ref.Row))) {
+				t.Fatalf("%s: row %d is wrong", level, i)
+			}
+		}
+	})
+}
+
+func TestNoKernelFollowsARefOutOfRange(t *testing.T) {
+	for _, typ := range []format.Type{format.Boolean(), format.Int(), format.BigInt(), format.Decimal(20, 0), format.String()} {
+		v := column.Nulls(typ, 10)
+		v.Valid = nil
+		for _, bad := range []column.Ref{{Source: 2}, {Source: -1}, {Row: 10}, {Row: -1}} {
+			simd.EachLevel(func(level string) {
+				defer func() {
+					if recover() == nil {
+						t.Errorf("%s: %v of %s was gathered", level, bad, typ)
+					}
+				}()
+				column.GatherVectors([]*column.Vector{v, v}, []column.Ref{{}, bad})
+			})
 		}
 	}
 }

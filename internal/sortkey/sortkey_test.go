@@ -1,6 +1,7 @@
 package sortkey
 
 import (
+	"cmp"
 	"encoding/hex"
 	"math"
 	"math/rand/v2"
@@ -81,6 +82,50 @@ func TestMergeGroupsEqualKeysOfAllLists(t *testing.T) {
 		checkGroups(t, column.Gather(sources, refs), bounds)
 		order, _ := Sort(Encode(keys))
 		columntest.Equal(t, column.Gather(sources, refs), keys.Take(order))
+	}
+}
+
+// clusteredKeys draws numbers that agree in most of their bits, wherever the others lie.
+func clusteredKeys(rng *rand.Rand, n int) column.Batch {
+	values, centres := make([]int64, n), make([]int64, 1+rng.IntN(20))
+	for i := range centres {
+		centres[i] = int64(rng.Uint64()) >> rng.IntN(64)
+	}
+	spread := int64(1) << rng.IntN(30)
+	for i := range values {
+		values[i] = centres[rng.IntN(len(centres))] + rng.Int64N(spread)
+	}
+	return column.Batch{column.Of(format.BigInt(), values)}
+}
+
+func TestClusteredKeysSortAndMergeAsAStableSortDoes(t *testing.T) {
+	for seed := range uint64(120) {
+		rng := rand.New(rand.NewPCG(seed, 2))
+		keys := clusteredKeys(rng, []int{30, 3000, 3000, 2 * cachedItems}[seed%4])
+		values, want := column.Values[int64](keys[0]), make([]int32, keys.Len())
+		for i := range want {
+			want[i] = int32(i)
+		}
+		slices.SortStableFunc(want, func(a, b int32) int { return cmp.Compare(values[a], values[b]) })
+		order, bounds := Sort(Encode(keys))
+		if checkGroups(t, keys.Take(order), bounds); !slices.Equal(order, want) {
+			t.Fatalf("seed %d: wrong order", seed)
+		}
+		for _, encode := range []func(column.Batch) Keys{Encode, func(b column.Batch) Keys { return OfBytes(Bytes(b)) }} {
+			var lists []Keys
+			var rows [][]int32
+			for from := 0; from < keys.Len(); from += len(rows[len(rows)-1]) {
+				part, _ := Sort(Encode(keys.Slice(from, from+1+rng.IntN(keys.Len()-from))))
+				for i := range part {
+					part[i] += int32(from)
+				}
+				lists, rows = append(lists, encode(keys.Take(part))), append(rows, part)
+			}
+			refs, merged := Merge(lists)
+			if !slices.Equal(merged, bounds) || !slices.EqualFunc(refs, want, func(r column.Ref, row int32) bool { return rows[r.Source][r.Row] == row }) {
+				t.Fatalf("seed %d: wrong merge", seed)
+			}
+		}
 	}
 }
 

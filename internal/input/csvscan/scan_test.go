@@ -2,9 +2,13 @@ package csvscan
 
 import (
 	"encoding/csv"
+	"math/rand/v2"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/lake/lake/internal/simd"
 )
 
 // split returns the records that are not blank lines, and where each record ends.
@@ -33,6 +37,7 @@ func FuzzSplit(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string, padded bool) {
 		d := Dialect{',', padded}
+		checkIndex(t, d, []byte(text))
 		whole, ends, faulty := split(d, text)
 		cut := d.Cut([]byte(text))
 		before, _, _ := split(d, text[:cut])
@@ -61,5 +66,44 @@ func FuzzSplit(f *testing.F) {
 func TestCutFindsALineEndFarFromTheEnd(t *testing.T) {
 	if cut := (Dialect{Delimiter: ','}).Cut([]byte("a\n\"" + strings.Repeat("b\n", 5000))); cut != 2 {
 		t.Errorf("cut at %d, want 2", cut)
+	}
+}
+
+// checkIndex compares an index, and a cut, with a walk of the text. It reports whether the text could be indexed.
+func checkIndex(t *testing.T, d Dialect, text []byte) (indexed bool) {
+	t.Helper()
+	simd.EachLevel(func(level string) {
+		x := d.Index(text)
+		defer x.Free()
+		if got, want := d.Cut(text), d.cutAfter(text, 0); got != want {
+			t.Fatalf("%s: %q is cut at %d, want %d", level, text, got, want)
+		}
+		for at := 0; at < len(text); {
+			want, next, fault := d.Record(nil, text, at)
+			if got, gotNext, gotFault := x.Record(nil, at); !slices.Equal(got, want) || gotNext != next || gotFault != fault {
+				t.Fatalf("%s: the record at %d of %q is %v, want %v", level, at, text, got, want)
+			}
+			at = next
+		}
+		indexed = x.separators != nil
+	})
+	return indexed
+}
+
+func TestAnIndexSplitsAsAWalkDoes(t *testing.T) {
+	rng, d, indexed := rand.New(rand.NewPCG(1, 1)), Dialect{Delimiter: ';'}, 0
+	cells := []string{``, `1`, `some words`, `""`, `"a;b"`, `"a""b"""`, `""""`, "\"a\r\nb\"", `"` + strings.Repeat("x;", 40) + `"`, `5" disk`, `"a" `, `"a"b`, `"`}
+	for range 5000 {
+		var text []byte
+		for usable := len(cells) - rng.IntN(2)*4; len(text) < 300; {
+			text = append(append(text, cells[rng.IntN(usable)]...), []string{";", ";", ";", "\n", "\r\n", "\r"}[rng.IntN(6)]...)
+		}
+		if checkIndex(t, d, text[:rng.IntN(len(text))]) {
+			indexed++
+		}
+	}
+	checkIndex(t, d, []byte(strings.Repeat(";", MaxCells-1)+"\n"+strings.Repeat(";", MaxCells)))
+	if simd.AVX2 && indexed < 2000 {
+		t.Errorf("only %d texts were indexed", indexed)
 	}
 }

@@ -2,10 +2,13 @@ package jsonscan
 
 import (
 	"encoding/json"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/lake/lake/internal/simd"
 )
 
 // FuzzValue checks that the scanner accepts just what jsontext does.
@@ -17,17 +20,34 @@ func FuzzValue(f *testing.F) {
 	} {
 		f.Add([]byte(seed))
 	}
-	f.Fuzz(func(t *testing.T, text []byte) {
+	f.Fuzz(func(t *testing.T, text []byte) { checkValue(t, text) })
+}
+
+func checkValue(t *testing.T, text []byte) {
+	t.Helper()
+	simd.EachLevel(func(level string) {
 		var s Scanner
 		s.Reset(text)
 		raw, err := s.Value()
 		valid := err == nil && s.Ended()
 		if want := jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true)); valid != want {
-			t.Fatalf("valid is %t, want %t", valid, want)
+			t.Fatalf("%s: valid is %t for %q, want %t", level, valid, text, want)
 		}
 		var want string
 		if valid && raw[0] == '"' && (json.Unmarshal(raw, &want) != nil || string(s.Content(raw)) != want) {
-			t.Fatalf("got %q, want %q", s.Content(raw), want)
+			t.Fatalf("%s: got %q, want %q", level, s.Content(raw), want)
 		}
 	})
+}
+
+func TestEscapesAreReadWhereverTheyFall(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 1))
+	parts := []string{`\"`, `\"`, `\"`, `\\`, `\n`, `\/`, "é", "#", "]", `\u00e9`, `"`, `\`, "\t", "\xff", `\q`}
+	for range 20_000 {
+		text, usable := `"`, 1+rng.IntN(len(parts))
+		for range rng.IntN(12) {
+			text += strings.Repeat("x", rng.IntN(1<<rng.IntN(8))) + parts[rng.IntN(usable)]
+		}
+		checkValue(t, []byte(text+`"`))
+	}
 }

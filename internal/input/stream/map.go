@@ -4,7 +4,6 @@ import (
 	"context"
 	"iter"
 	"runtime"
-	"sync"
 
 	"github.com/lake/lake/internal/parallel"
 )
@@ -27,13 +26,13 @@ func Map[T any](ctx context.Context, workers int, blocks func(context.Context) i
 		ctx, cancel := context.WithCancel(ctx)
 		futures := make(chan *future[T], workers+blocksAhead)
 		var (
-			turn    sync.Mutex
+			turn    = make(chan struct{}, 1)
 			source  *parallel.Ahead[Block]
 			failure error // written before futures closes
 		)
 		take := func() (Block, *future[T], error) {
-			turn.Lock()
-			defer turn.Unlock()
+			turn <- struct{}{}
+			defer func() { <-turn }()
 			if err := ctx.Err(); err != nil {
 				return Block{}, nil, err
 			}

@@ -2,6 +2,7 @@ package codec
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/klauspost/compress/fse"
 )
@@ -45,6 +46,9 @@ func readCodeLengths(src []byte, scratch *fse.Scratch) (lengths [256]uint8, size
 		return lengths, 0, false
 	}
 	weights[count] = uint8(bits.Len(rest))
+	if !slices.Contains(weights[:], 1) {
+		return lengths, 0, false
+	}
 	for b, weight := range weights[:count+1] {
 		if weight > 0 {
 			lengths[b] = uint8(longest) + 1 - weight
