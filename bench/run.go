@@ -54,7 +54,11 @@ func runPeer(s *settings, d *dataset, def peerDef) (results []result, err error)
 	for round := range 1 + s.repeats {
 		warehouse := filepath.Join(d.dir, fmt.Sprint(def.name, "-", round))
 		samples, err := runRound(p, stages, filepath.Join(warehouse, "bench.db", "t"), round == 1)
-		if err := errors.Join(err, os.RemoveAll(warehouse)); err != nil {
+		// Making files is slow on ext4 just after thousands were deleted, so those stay until the workload ends.
+		if d.partition == "" {
+			err = errors.Join(err, os.RemoveAll(warehouse))
+		}
+		if err != nil {
 			return nil, err
 		}
 		for i, took := range samples {

@@ -138,7 +138,7 @@ func (b *Buffer) sorted(slot int) iter.Seq2[*window, error] {
 			for i := range w.bounds {
 				w.bounds[i] = bounds[g+i] - first
 			}
-			w.Selection = column.Selection{Sources: rows.Sources, Refs: column.Alloc[column.Ref](int(w.bounds[n]))}
+			w.Selection = rows.With(column.Alloc[column.Ref](int(w.bounds[n])))
 			for i := range w.Refs {
 				w.Refs[i] = rows.Refs[order[int(first)+i]]
 			}
@@ -167,7 +167,7 @@ func (b *Buffer) all(slot int) iter.Seq2[*window, error] {
 			if err != nil {
 				return err
 			}
-			records := column.Gather(w.Sources, w.Refs)
+			records := w.Batch()
 			w.release()
 			if b.number(records); !emit(records) {
 				break
@@ -197,7 +197,7 @@ func (b *Buffer) Replay(slot int, visit func(rows column.Batch, kinds []format.R
 		if err != nil {
 			return err
 		}
-		records := column.Gather(w.Sources, w.Refs)
+		records := w.Batch()
 		w.release()
 		if err := visit(records[:len(b.fields)], column.Values[format.RowKind](records[b.kindColumn()])); err != nil {
 			return err

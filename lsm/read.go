@@ -94,16 +94,35 @@ func Read(ctx context.Context, q datafile.Query, section []*manifest.DataFile) i
 		// Skipping a page of one run leaves other runs' records of its keys
 		// unmerged, which is harmless only if those keys fail the filter too.
 		q.Skip = q.Skip.Restrict(l.Has(l.Key))
-		for w, err := range parallel.Prefetch(s.mergeFiles(ctx, q, files), s.env.Ahead(1)) {
+		windows := s.mergeFiles(ctx, q, files)
+		if !s.engine.Picks() { // folding is work enough for a stage of its own
+			windows = parallel.Prefetch(windows, s.env.Ahead(1))
+		}
+		for w, err := range parallel.Prefetch(s.live(windows), s.env.Ahead(2)) {
+			if err != nil || w.Len() > 0 && !emit(w.Columns(column.Span(wanted))) {
+				return err
+			}
+			w.release()
+		}
+		return nil
+	})
+}
+
+// live leaves in each window the rows that a reader sees, no longer in groups.
+func (s *shape) live(windows iter.Seq2[*window, error]) iter.Seq2[*window, error] {
+	return parallel.Sequence(func(emit func(*window) bool) error {
+		for w, err := range windows {
 			if err != nil {
 				return err
 			}
 			rows, err := s.liveRows(w)
-			if err != nil || rows.Len() > 0 && !emit(rows.Columns(column.Span(wanted))) {
+			if err != nil {
 				return err
 			}
-			column.Free(rows.Refs)
-			w.release()
+			column.Free(w.Refs)
+			if w.Selection = rows; !emit(w) {
+				break
+			}
 		}
 		return nil
 	})

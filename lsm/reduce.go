@@ -42,27 +42,31 @@ func (s *shape) reduceTo(w *window, states bool) ([]column.Ref, error) {
 	}
 
 	// A lone record bypasses the engine, so only the others are gathered.
-	var (
-		crowded      []int
-		records      = column.Selection{Sources: w.Sources}
-		crowdedKinds []format.RowKind
-		bounds       = []int32{0}
-	)
-	for g := range w.groups() {
-		group := w.group(g)
-		if results[g] = none; len(group) == 1 && (!states || s.levelOf(w, group[0]) > 0) {
-			results[g] = group[0]
-		} else if len(group) > 0 {
-			records.Refs, crowdedKinds = append(records.Refs, group...), append(crowdedKinds, kinds[w.bounds[g]:w.bounds[g+1]]...)
-			crowded, bounds = append(crowded, g), append(bounds, int32(records.Len()))
+	crowded := w.crowded()
+	if states {
+		crowded = s.unmerged(w, crowded[:0])
+	}
+	defer column.Free(crowded)
+	for g, start := range w.bounds[:len(results)] {
+		if results[g] = none; start < w.bounds[g+1] {
+			results[g] = w.Refs[start]
 		}
 	}
-	if crowded == nil {
+	if len(crowded) == 0 {
 		return results, nil
+	}
+	records, bounds := w.With(column.Alloc[column.Ref](w.Len())[:0]), append(column.Alloc[int32](len(crowded) + 1)[:0], 0)
+	defer column.Free(records.Refs)
+	defer column.Free(bounds)
+	for _, g := range crowded {
+		for at := w.bounds[g]; at < w.bounds[g+1]; at++ {
+			kinds[len(records.Refs)], records.Refs = kinds[at], append(records.Refs, w.Refs[at])
+		}
+		results[g], bounds = none, append(bounds, int32(records.Len()))
 	}
 	rows := records.Columns(column.Span(len(s.fields)))
 	defer rows.Recycle()
-	folded, err := s.engine.Fold(rows, crowdedKinds, bounds)
+	folded, err := s.engine.Fold(rows, kinds[:records.Len()], bounds)
 	if err != nil {
 		return nil, err
 	}
@@ -77,11 +81,21 @@ func (s *shape) reduceTo(w *window, states bool) ([]column.Ref, error) {
 	return results, nil
 }
 
+// unmerged appends the groups that are not just one record above level 0.
+func (s *shape) unmerged(w *window, groups []int32) []int32 {
+	for g := range w.groups() {
+		if group := w.group(g); len(group) > 1 || len(group) == 1 && s.levelOf(w, group[0]) == 0 {
+			groups = append(groups, int32(g))
+		}
+	}
+	return groups
+}
+
 // survivors selects the results that exist and, if dropRetractions, add a row.
 // It reuses their memory.
 func (s *shape) survivors(w *window, results []column.Ref, dropRetractions bool) column.Selection {
 	if (!dropRetractions || !s.mayRetract(w)) && !slices.Contains(results, none) {
-		return column.Selection{Sources: w.Sources, Refs: results}
+		return w.With(results)
 	}
 	kinds := make([][]byte, len(w.Sources))
 	for i, source := range w.Sources {
@@ -93,7 +107,7 @@ func (s *shape) survivors(w *window, results []column.Ref, dropRetractions bool)
 			kept = append(kept, ref)
 		}
 	}
-	return column.Selection{Sources: w.Sources, Refs: kept}
+	return w.With(kept)
 }
 
 // mayRetract looks through the sources, unless they are far larger than the window.

@@ -43,6 +43,7 @@ func (w *window) crowded() []int32 {
 // add makes a batch one of the window's sources, and its property.
 func (w *window) add(b column.Batch) (source int32) {
 	w.Sources, w.spent = append(w.Sources[:len(w.Sources):len(w.Sources)], b), append(w.spent, b)
+	w.Shared = nil
 	return int32(len(w.Sources) - 1)
 }
 
@@ -170,7 +171,7 @@ func (w *window) batches(bytes int64) iter.Seq[column.Batch] {
 		for g := 0; g < w.groups(); {
 			from := w.bounds[g]
 			g += 1 + sort.Search(w.groups()-g-1, func(i int) bool { return w.bounds[g+1+i]-from >= rows })
-			if !yield(column.Gather(w.Sources, w.Refs[from:w.bounds[g]])) {
+			if !yield(w.With(w.Refs[from:w.bounds[g]]).Batch()) {
 				return
 			}
 		}

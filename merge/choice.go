@@ -49,6 +49,17 @@ func (l *last) retract(row int32) error {
 	return nil
 }
 
+// chooseAll gives each group's result at once, where no group is empty and every record adds.
+func (l *last) chooseAll(refs []column.Ref, bounds []int32, valid []byte) {
+	for g := range refs {
+		row := bounds[g+1] - 1
+		for l.skipNulls && valid != nil && valid[row] == 0 && row > bounds[g] {
+			row--
+		}
+		refs[g] = column.Ref{Row: row}
+	}
+}
+
 // first is first_value or first_non_null_value. As in Paimon, once it has chosen,
 // it keeps its left operand, even across a removal of the row.
 type first struct {

@@ -1,6 +1,7 @@
 package merge
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"strings"
@@ -80,10 +81,15 @@ func (e *Engine) Fold(rows column.Batch, kinds []format.RowKind, bounds []int32)
 func (r *rule) fold(v *column.Vector, p *plan, refs []column.Ref) (*column.Vector, int32, error) {
 	acc, actions := r.function.start(r, v), r.actions()
 	steps, hasNull := p.lanes[r.lane], false
+	// Most columns just keep their last value, and most records just add.
+	if l, ok := acc.(*last); ok && (v.Valid == nil || r.Type.Nullable()) && bytes.Count(column.View[byte](steps), []byte{byte(add)}) == len(steps) {
+		l.chooseAll(refs, p.bounds, v.Valid)
+		return column.GatherVectors([]*column.Vector{v}, refs), 0, nil
+	}
 	for g := range int32(len(p.kinds)) {
 		from := p.bounds[g]
 		ref, err := foldKey(acc, actions, steps[from:p.bounds[g+1]], v.Valid, from)
-		if errors.Is(err, errNoRetraction) {
+		if err != nil && errors.Is(err, errNoRetraction) {
 			err = errors.New(r.cannotRetract())
 		}
 		if err == nil && ref == nullRef {

@@ -145,7 +145,7 @@ func (b *draftBucket) judge(ctx context.Context, rows column.Selection, p *piece
 	for _, key := range fresh {
 		keep[firsts[key]] = true
 	}
-	accepted := column.Selection{Sources: rows.Sources, Refs: make([]column.Ref, 0, len(fresh))}
+	accepted := rows.With(make([]column.Ref, 0, len(fresh)))
 	for i, ref := range rows.Refs {
 		if keep[i] {
 			accepted.Refs = append(accepted.Refs, ref)

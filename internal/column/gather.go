@@ -2,7 +2,6 @@ package column
 
 import (
 	"bytes"
-	"math"
 	"slices"
 
 	"github.com/lake/lake/internal/simd"
@@ -22,42 +21,29 @@ func Gather(sources []Batch, refs []Ref) Batch {
 
 // GatherColumn is [Gather] for one column.
 func GatherColumn(sources []Batch, c int, refs []Ref) *Vector {
+	return GatherVectors(columnOf(sources, c), refs)
+}
+
+func columnOf(sources []Batch, c int) []*Vector {
 	vectors := make([]*Vector, len(sources))
 	for i, source := range sources {
 		vectors[i] = source[c]
 	}
-	return GatherVectors(vectors, refs)
+	return vectors
 }
 
 // Take returns a copy of the chosen rows.
 func (v *Vector) Take(rows []int32) *Vector { return Batch{v}.Take(rows)[0] }
 
 // GatherVectors copies the named rows of at least one source into a new vector.
-func GatherVectors(sources []*Vector, refs []Ref) *Vector {
-	t, rows := sources[0].Type, 0
-	for _, source := range sources {
-		rows += source.Len
-	}
-	// Rows come from several sources in each one's order, which the kernels prefetch.
-	if rows <= 4*len(refs) && (len(sources) == 1 || !simd.AVX2) {
-		for _, source := range sources {
-			source.warm()
-		}
-	}
-	out := &Vector{Type: t, Len: len(refs), Valid: gatherValid(sources, refs)}
-	switch width := Width(t); {
-	case width > 0:
-		all := make([]fixedSource, len(sources))
-		for i, source := range sources {
-			all[i] = fixedSource{source.Data[:source.Len*width], source.Len}
-		}
-		out.Data = gatherFixed(all, refs, width)
-	case t.Atomic():
-		gatherBytes(out, sources, refs)
-	default:
-		gatherNested(out, sources, refs)
-	}
-	return out
+func GatherVectors(sources []*Vector, refs []Ref) *Vector { return newDirectory(sources).gather(refs) }
+
+// directory lists the buffers of one column's sources, as the kernels want them.
+type directory struct {
+	sources      []*Vector
+	rows, size   int           // size counts the bytes of byte arrays
+	fixed, masks []fixedSource // masks is nil if no source has nulls
+	bytes        []byteSource
 }
 
 // fixedSource takes 32 bytes, as the kernels assume.
@@ -68,27 +54,57 @@ type fixedSource struct {
 
 var allValid = bytes.Repeat([]byte{1}, 16<<10)
 
-func gatherValid(sources []*Vector, refs []Ref) []byte {
-	if !slices.ContainsFunc(sources, func(v *Vector) bool { return v.Valid != nil }) {
-		return nil
+func newDirectory(sources []*Vector) *directory {
+	d, width, ones := &directory{sources: sources}, Width(sources[0].Type), allValid
+	if width > 0 {
+		d.fixed = make([]fixedSource, len(sources))
+	} else if sources[0].Type.Atomic() {
+		d.bytes = make([]byteSource, len(sources))
 	}
-	masks, ones := make([]fixedSource, len(sources)), allValid
-	for i, source := range sources {
-		mask := source.Valid
-		if mask == nil {
-			if source.Len > len(ones) {
-				ones = bytes.Repeat([]byte{1}, source.Len)
-			}
-			mask = ones
+	if slices.ContainsFunc(sources, func(v *Vector) bool { return v.Valid != nil }) {
+		d.masks = make([]fixedSource, len(sources))
+	}
+	for i, v := range sources {
+		if d.rows += v.Len; d.fixed != nil {
+			d.fixed[i] = fixedSource{v.Data[:v.Len*width], v.Len}
+		} else if d.bytes != nil {
+			d.bytes[i], d.size = byteSource{v.Offsets, v.Data}, d.size+int(v.Offsets[v.Len]-v.Offsets[0])
 		}
-		masks[i] = fixedSource{mask[:source.Len], source.Len}
+		if v.Valid != nil {
+			d.masks[i] = fixedSource{v.Valid[:v.Len], v.Len}
+		} else if d.masks != nil {
+			if v.Len > len(ones) {
+				ones = bytes.Repeat([]byte{1}, v.Len)
+			}
+			d.masks[i] = fixedSource{ones[:v.Len], v.Len}
+		}
 	}
-	valid := gatherFixed(masks, refs, 1)
-	if bytes.IndexByte(valid, 0) < 0 {
-		Free(valid)
-		return nil
+	return d
+}
+
+func (d *directory) gather(refs []Ref) *Vector {
+	// Rows come from several sources in each one's order, which the kernels prefetch.
+	if d.rows <= 4*len(refs) && (len(d.sources) == 1 || !simd.AVX2) {
+		for _, source := range d.sources {
+			source.warm()
+		}
 	}
-	return valid
+	out := &Vector{Type: d.sources[0].Type, Len: len(refs)}
+	if d.masks != nil {
+		if out.Valid = gatherFixed(d.masks, refs, 1); bytes.IndexByte(out.Valid, 0) < 0 {
+			Free(out.Valid)
+			out.Valid = nil
+		}
+	}
+	switch {
+	case d.fixed != nil:
+		out.Data = gatherFixed(d.fixed, refs, Width(out.Type))
+	case d.bytes != nil:
+		d.gatherBytes(out, refs)
+	default:
+		gatherNested(out, d.sources, refs)
+	}
+	return out
 }
 
 func gatherFixed(sources []fixedSource, refs []Ref, width int) []byte {
@@ -146,83 +162,6 @@ func gatherNested(out *Vector, sources []*Vector, refs []Ref) {
 		children[i] = source.Children
 	}
 	out.Children = Gather(children, refs)
-}
-
-// Short values are copied as whole blocks, which beats a call to memmove; the
-// next value overwrites the excess.
-const (
-	block = 16
-	slack = 3 * block
-)
-
-type byteSource struct {
-	offsets []int32
-	data    []byte
-}
-
-func gatherBytes(out *Vector, sources []*Vector, refs []Ref) {
-	all, rows, size := make([]byteSource, len(sources)), 1, 0
-	for i, source := range sources {
-		all[i] = byteSource{source.Offsets, source.Data}
-		rows, size = rows+source.Len, size+int(source.Offsets[source.Len]-source.Offsets[0])
-	}
-	expected := size * len(refs) / rows
-	data, ends := Alloc[byte](expected+expected/32+2*slack), Alloc[int32](len(refs)+1)
-	ends[0] = 0
-	for done := 0; ; {
-		data = data[:min(cap(data), math.MaxInt32)]
-		if done += copyAll(data, ends[done:], all, refs[done:]); done == len(refs) {
-			break
-		}
-		next, used := refs[done], int(ends[done])
-		need := used + len(sources[next.Source].Bytes(int(next.Row))) + slack
-		checkOffset(need)
-		grown := Alloc[byte](min(max(need, 2*len(data)), math.MaxInt32))
-		copy(grown, data[:used])
-		Free(data)
-		data = grown
-	}
-	out.Data, out.Offsets = data[:ends[len(refs)]], ends
-}
-
-// copyAll is copyValues, by the kernel where that can be.
-func copyAll(data []byte, offsets []int32, all []byteSource, refs []Ref) (done int) {
-	if !simd.AVX2 {
-		return copyValues(data, offsets, all, refs)
-	}
-	for {
-		done += copyValuesAVX2(data, offsets[done:len(refs)+1], all, refs[done:])
-		if done == len(refs) || copyValues(data, offsets[done:], all, refs[done:done+1]) == 0 {
-			return done
-		}
-		done++
-	}
-}
-
-// copyValues appends values at offsets[0] while they fit, and says how many did.
-func copyValues(data []byte, offsets []int32, all []byteSource, refs []Ref) int {
-	end, room, ends := int(offsets[0]), len(data)-slack, offsets[1:][:len(refs)]
-	for i, ref := range refs {
-		source := &all[ref.Source]
-		start, stop := int(source.offsets[ref.Row]), int(source.offsets[ref.Row+1])
-		n := stop - start
-		if end+n > room {
-			return i
-		}
-		if n <= slack && start+slack <= len(source.data) {
-			to, from := (*[slack]byte)(data[end:end+slack]), (*[slack]byte)(source.data[start:start+slack])
-			*(*[block]byte)(to[:]) = *(*[block]byte)(from[:])
-			if n > block {
-				*(*[block]byte)(to[block:]) = *(*[block]byte)(from[block:])
-				*(*[block]byte)(to[2*block:]) = *(*[block]byte)(from[2*block:])
-			}
-		} else {
-			copy(data[end:], source.data[start:stop])
-		}
-		end += n
-		ends[i] = int32(end)
-	}
-	return len(refs)
 }
 
 // warm reads a vector into the cache from front to back, which the hardware does

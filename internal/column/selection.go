@@ -1,6 +1,8 @@
 package column
 
 import (
+	"sync"
+
 	"github.com/lake/lake/internal/simd"
 )
 
@@ -9,7 +11,17 @@ import (
 type Selection struct {
 	Sources []Batch
 	Refs    []Ref
+	// Shared, if set, keeps what the selections of these same sources have in common.
+	Shared *Shared
 }
+
+// Shared spares each of many small selections a visit to every source. The zero value is ready to use.
+type Shared struct {
+	directories sync.Map // by column
+}
+
+// With returns other rows of the same sources.
+func (s Selection) With(refs []Ref) Selection { return Selection{s.Sources, refs, s.Shared} }
 
 // All selects every row of b.
 func All(b Batch) Selection {
@@ -17,14 +29,14 @@ func All(b Batch) Selection {
 	for i := range refs {
 		refs[i].Row = int32(i)
 	}
-	return Selection{[]Batch{b}, refs}
+	return Selection{Sources: []Batch{b}, Refs: refs}
 }
 
 // Len returns the number of rows.
 func (s Selection) Len() int { return len(s.Refs) }
 
 // Slice returns rows [from, to).
-func (s Selection) Slice(from, to int) Selection { return Selection{s.Sources, s.Refs[from:to]} }
+func (s Selection) Slice(from, to int) Selection { return s.With(s.Refs[from:to]) }
 
 // Narrow cuts the sources down to the rows from the first to the last that are
 // selected of each, so that a gather can read them ahead. It changes Refs in place.
@@ -54,7 +66,19 @@ func (s Selection) Narrow() Selection {
 }
 
 // Column gathers one column.
-func (s Selection) Column(c int) *Vector { return GatherColumn(s.Sources, c, s.Refs) }
+func (s Selection) Column(c int) *Vector {
+	if s.Shared == nil {
+		return GatherColumn(s.Sources, c, s.Refs)
+	}
+	d, ok := s.Shared.directories.Load(c)
+	if !ok {
+		d, _ = s.Shared.directories.LoadOrStore(c, newDirectory(columnOf(s.Sources, c)))
+	}
+	return d.(*directory).gather(s.Refs)
+}
+
+// Batch gathers every column.
+func (s Selection) Batch() Batch { return s.Columns(Span(len(s.Sources[0]))) }
 
 // Columns gathers the given columns.
 func (s Selection) Columns(columns []int) Batch {

@@ -182,7 +182,13 @@ func tryDictionary(values *encoding.Values, size int, indexes []int32) (d *encod
 		return nil, 0
 	}
 	d, indexed = encoding.NewDictionary(values.Width), min(values.Len, dictionarySample)
-	d.Index(indexes[:indexed], values, 0)
+	// A short page needs half its values to repeat, and then some of the first quarter do.
+	quarter := indexed / 4
+	if d.Index(indexes[:quarter], values, 0); indexed < dictionarySample && quarter >= 64 && d.Values.Len == quarter {
+		d.Free()
+		return nil, 0
+	}
+	d.Index(indexes[quarter:indexed], values, quarter)
 	// One repeat in 32 of a full sample means some 16,000 distinct values.
 	repeats, needed := indexed-d.Values.Len, indexed/32
 	if indexed < dictionarySample {

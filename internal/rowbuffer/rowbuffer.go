@@ -24,7 +24,8 @@ const (
 // The zero value is empty.
 type Buffer struct {
 	sources  []column.Batch
-	starts   []int64 // of each source, counting all rows added
+	shared   *column.Shared // by the selections of sources as they are now
+	starts   []int64        // of each source, counting all rows added
 	slots    [][]column.Ref
 	releases []func()
 	tailSize int64 // of the last source, if it takes copies
@@ -50,6 +51,7 @@ func (b *Buffer) Add(batch column.Batch, slots []int32, release func()) {
 		release()
 	}
 	source := int32(len(b.sources) - 1)
+	b.shared = new(column.Shared)
 	for from, to := 0, 1; from < len(slots); to++ {
 		if to == len(slots) || slots[to] != slots[from] {
 			b.note(int(slots[from]), column.Ref{Source: source, Row: int32(first + from)}, to-from)
@@ -102,7 +104,7 @@ func (b *Buffer) Rows(slot int) column.Selection {
 	if slot >= len(b.slots) {
 		return column.Selection{}
 	}
-	return column.Selection{Sources: b.sources, Refs: b.slots[slot]}
+	return column.Selection{Sources: b.sources, Refs: b.slots[slot], Shared: b.shared}
 }
 
 // Position returns how many rows were added before the given one.

@@ -28,8 +28,9 @@ const (
 )
 
 var (
-	zstdEncoders [zstd.SpeedBestCompression + 1]sync.Pool
-	zstdDecoders sync.Pool
+	zstdEncoders      [zstd.SpeedBestCompression + 1]sync.Pool
+	matchOnlyEncoders sync.Pool
+	zstdDecoders      sync.Pool
 )
 
 // Retry makes the next page a trial, for pages are about to change in nature.
@@ -39,7 +40,11 @@ func (c *Compressor) appendZstd(dst []byte, page Page) ([]byte, error) {
 	switch {
 	case len(page.Data) < minCompressed:
 		return appendStored(dst, page.Data), nil
-	case len(page.Data) < minTrial || c.ZstdLevel > 1:
+	case c.ZstdLevel > 1:
+		return appendMatched(dst, page.Data, c.ZstdLevel)
+	case len(page.Data) < minTrial && flat(page.Data):
+		return appendWith(&matchOnlyEncoders, dst, page.Data, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithNoEntropyCompression(true))
+	case len(page.Data) < minTrial:
 		return appendMatched(dst, page.Data, c.ZstdLevel)
 	case c.untilTrial == 0 || c.changed(page.Data):
 		return c.trial(dst, page)
@@ -70,13 +75,25 @@ func (c *Compressor) changed(page []byte) bool {
 }
 
 // collisions counts the pairs of equal bytes in the middle of a page.
-func collisions(page []byte) (pairs int) {
+func collisions(page []byte) int { return equalPairs(page[len(page)/2:][:minTrial/4]) }
+
+func equalPairs(sample []byte) (pairs int) {
 	var counts [256]uint16
-	for _, b := range page[len(page)/2:][:minTrial/4] {
+	for _, b := range sample {
 		pairs += int(counts[b])
 		counts[b]++
 	}
 	return pairs
+}
+
+// flat reports whether a small page's bytes are spread so evenly that a Huffman
+// table would not pay for itself. Building one costs more than the rest of such a page.
+func flat(page []byte) bool {
+	const tableBytes = 48
+	n := float64(len(page))
+	// The chance that two bytes are equal bounds their entropy from below.
+	bitsEach := -math.Log2(float64(equalPairs(page)+1) / (n * (n - 1) / 2))
+	return n*(8-bitsEach)/8 < tableBytes+n/minSaving
 }
 
 // trial compresses a page, or its end, in each way, and settles on the least
@@ -94,7 +111,12 @@ func (c *Compressor) trial(dst []byte, page Page) ([]byte, error) {
 	best := scaled(dst)
 	closeToBest := func(size int) bool { return size-size/minSaving <= best }
 	c.huffman, c.untilTrial, c.collisions = new(huffmanEncoder), trialInterval, collisions(page.Data)
-	if dst = dst[:start]; closeToBest(entropyFloor(page)) {
+	floor := entropyFloor(page)
+	if dst = dst[:start]; closeToBest(size) && size-size/minSaving <= floor {
+		c.effort = stored
+		return appendStored(dst, page.Data), nil
+	}
+	if closeToBest(floor) {
 		dst = appendEntropy(dst, page, c.huffman)
 		if best = min(best, len(dst)-start); closeToBest(size) {
 			c.effort = stored
@@ -130,17 +152,22 @@ func entropyFloor(page Page) int {
 	return int(bitsEach / 8 * float64(len(values)))
 }
 
-func appendMatched(dst, page []byte, level int) (_ []byte, err error) {
+func appendMatched(dst, page []byte, level int) ([]byte, error) {
 	speed := zstd.EncoderLevelFromZstd(level)
-	encoder, ok := zstdEncoders[speed].Get().(*zstd.Encoder)
+	return appendWith(&zstdEncoders[speed], dst, page, zstd.WithEncoderLevel(speed), zstd.WithAllLitEntropyCompression(true))
+}
+
+// appendWith uses an encoder from a pool, all of which have the given options.
+func appendWith(pool *sync.Pool, dst, page []byte, options ...zstd.EOption) (_ []byte, err error) {
+	encoder, ok := pool.Get().(*zstd.Encoder)
 	if !ok {
-		encoder, err = zstd.NewWriter(nil, zstd.WithEncoderLevel(speed), zstd.WithEncoderConcurrency(1), zstd.WithEncoderCRC(false),
-			zstd.WithWindowSize(1<<20), zstd.WithLowerEncoderMem(true), zstd.WithAllLitEntropyCompression(true))
+		encoder, err = zstd.NewWriter(nil, append(options, zstd.WithEncoderConcurrency(1), zstd.WithEncoderCRC(false),
+			zstd.WithWindowSize(1<<20), zstd.WithLowerEncoderMem(true))...)
 		if err != nil {
 			return nil, err
 		}
 	}
-	defer zstdEncoders[speed].Put(encoder)
+	defer pool.Put(encoder)
 	return encoder.EncodeAll(page, dst), nil
 }
 

@@ -24,7 +24,7 @@ type slot struct {
 
 const (
 	longKey = 0xff << 56
-	// Smaller tables are kept emptier still: each value away from its home costs a mispredicted branch.
+	// For long pages, smaller tables are kept emptier still: each value away from its home costs a mispredicted branch.
 	sparseSlots = 4 << 10
 )
 
@@ -81,7 +81,7 @@ func (d *Dictionary) find(a, b uint64, value []byte) int32 {
 	}
 	d.Values.Append(value)
 	d.slots[at] = slot{[2]uint64{a, b}, int32(d.Values.Len)}
-	if n := len(d.slots); 4*d.Values.Len > n || n < sparseSlots && 16*d.Values.Len > n {
+	if 4*d.Values.Len > len(d.slots) {
 		d.resize(4 * len(d.slots))
 	}
 	return int32(d.Values.Len - 1)
@@ -89,6 +89,9 @@ func (d *Dictionary) find(a, b uint64, value []byte) int32 {
 
 // Index sets indexes[i] to the index of value from+i.
 func (d *Dictionary) Index(indexes []int32, v *Values, from int) {
+	if n := len(d.slots); len(indexes) >= sparseSlots/2 && n < sparseSlots && 16*d.Values.Len > n {
+		d.resize(4 * n)
+	}
 	switch v.Width {
 	case 4:
 		indexFixed(d, indexes, column.View[uint32](v.Data)[from:])
