@@ -59,6 +59,7 @@ func (c *columnWriter) write(v *column.Vector, st step) error {
 	if st.pages == 0 {
 		if c.staged == nil {
 			c.staged = column.New(c.typ)
+			c.staged.Data = column.Alloc[byte](int(c.size))[:0]
 		}
 		c.staged.AppendRange(v, 0, v.Len)
 	}
@@ -81,6 +82,7 @@ func (c *columnWriter) flushStaged() error {
 		return nil
 	}
 	c.staged = nil
+	defer staged.Recycle()
 	return c.writePage(staged)
 }
 
