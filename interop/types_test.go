@@ -196,3 +196,21 @@ func TestEveryCodecCrosses(t *testing.T) {
 		})
 	}
 }
+
+// Lake makes its own zstd frames for such pages: prices, and text of one length.
+func TestJavaReadsTheFramesOfPricesAndCodes(t *testing.T) {
+	schema := define(t, "(id INT, price DOUBLE, code STRING, PRIMARY KEY (id))", "bucket=1")
+	rng, rows := seeded(7), column.NewBatch(schema.Fields)
+	for id := range 80_000 {
+		rows[0].AppendInt(int64(id))
+		if rng.IntN(10) == 0 {
+			rows[1].AppendNulls(1)
+		} else {
+			column.AppendFixed(rows[1], float64(rng.IntN(500_000))/100)
+		}
+		rows[2].AppendBytes(fmt.Appendf(nil, "%016x", rng.Uint64()))
+	}
+	tb := create(t, byLake, schema)
+	tb.write(byLake, jd.Rows{Batch: rows})
+	tb.holds("written by lake", rows)
+}

@@ -40,7 +40,7 @@ func Alloc[T any](n int) []T {
 	return View[T](buffer)[:n]
 }
 
-// OnFresh, if a program sets it before any work, sees each buffer that the pools lacked.
+// OnFresh sees each buffer that the pools lacked. A program may set it before any work.
 var OnFresh func(buffer []byte)
 
 // Free offers a buffer to later calls of [Alloc]. Nothing may still refer to it.
