@@ -39,7 +39,7 @@ type DiskFile interface {
 type osDisk struct{}
 
 func (osDisk) Create(name string) (DiskFile, error) {
-	f, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)
+	f, err := openFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC)
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +47,7 @@ func (osDisk) Create(name string) (DiskFile, error) {
 }
 
 func (osDisk) Open(name string) (DiskFile, error) {
-	f, err := os.Open(name)
+	f, err := openFile(name, os.O_RDONLY)
 	if err != nil {
 		return nil, err
 	}
@@ -78,11 +78,11 @@ func (osDisk) SyncDir(name string) error {
 	if runtime.GOOS == "windows" { // which cannot flush a directory opened for reading
 		return nil
 	}
-	dir, err := os.Open(name)
+	dir, err := openFile(name, os.O_RDONLY)
 	if err != nil {
 		return err
 	}
-	err = dir.Sync()
+	err = syncFile(dir)
 	if errors.Is(err, syscall.EINVAL) || errors.Is(err, errors.ErrUnsupported) {
 		err = nil // some network file systems have no such operation
 	}
@@ -98,6 +98,8 @@ type writeBackFile struct {
 	*os.File
 	written, started int64
 }
+
+func (f *writeBackFile) Sync() error { return syncFile(f.File) }
 
 func (f *writeBackFile) Write(p []byte) (int, error) {
 	n, err := f.File.Write(p)
