@@ -75,6 +75,9 @@ func liveOnce(l *layout.Layout, files []*manifest.DataFile) bool {
 // Plain reports whether a section's records are its rows, with nothing to merge or drop.
 func Plain(section []*manifest.DataFile) bool { return len(section) == 1 && !section[0].MayRetract() }
 
+// minPipelined is the least size of a section whose stages repay goroutines of their own.
+const minPipelined = 256 << 10
+
 // Read yields the merged rows of a section, in key order and in batches that
 // the caller owns. The caller filters them by q.Skip.
 func Read(ctx context.Context, q datafile.Query, section []*manifest.DataFile) iter.Seq2[column.Batch, error] {
@@ -94,11 +97,14 @@ func Read(ctx context.Context, q datafile.Query, section []*manifest.DataFile) i
 		// Skipping a page of one run leaves other runs' records of its keys
 		// unmerged, which is harmless only if those keys fail the filter too.
 		q.Skip = q.Skip.Restrict(l.Has(l.Key))
-		windows := s.mergeFiles(ctx, q, files)
-		if !s.engine.Picks() { // folding is work enough for a stage of its own
-			windows = parallel.Prefetch(windows, s.env.Ahead(1))
+		windows, ahead := s.mergeFiles(ctx, q, files), s.env.Ahead(1)
+		if sizeOf(section) < minPipelined {
+			ahead = 0
 		}
-		for w, err := range parallel.Prefetch(s.live(windows), s.env.Ahead(2)) {
+		if !s.engine.Picks() { // folding is work enough for a stage of its own
+			windows = parallel.Prefetch(windows, ahead)
+		}
+		for w, err := range parallel.Prefetch(s.live(windows), 2*ahead) {
 			if err != nil || w.Len() > 0 && !emit(w.Columns(column.Span(wanted))) {
 				return err
 			}

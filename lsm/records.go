@@ -74,7 +74,7 @@ func (s *shape) kindColumn() int   { return len(s.fields) + 1 }
 func (s *shape) levelColumn() int  { return len(s.fields) + 2 }
 
 func (s *shape) storedFields() []format.Field {
-	return append(slices.Clone(s.fields), layout.SequenceField, layout.KindField)
+	return slices.Concat(s.fields, []format.Field{layout.SequenceField, layout.KindField})
 }
 
 // withLevel completes a batch of storedFields.

@@ -32,9 +32,10 @@ func (b Batch) Size() (size int64) {
 
 // Slice returns rows [from, to), sharing memory.
 func (b Batch) Slice(from, to int) Batch {
-	out := make(Batch, len(b))
+	out, vectors := make(Batch, len(b)), make([]Vector, len(b))
 	for i, v := range b {
-		out[i] = v.Slice(from, to)
+		vectors[i] = v.sliced(from, to)
+		out[i] = &vectors[i]
 	}
 	return out
 }

@@ -126,6 +126,11 @@ func (v *Vector) Bytes(i int) []byte { return v.Data[v.Offsets[i]:v.Offsets[i+1]
 
 // Slice returns rows [from, to), sharing memory. Do not append to it or recycle it.
 func (v *Vector) Slice(from, to int) *Vector {
+	out := v.sliced(from, to)
+	return &out
+}
+
+func (v *Vector) sliced(from, to int) Vector {
 	out := *v
 	out.Len = to - from
 	if v.Valid != nil {
@@ -139,7 +144,7 @@ func (v *Vector) Slice(from, to int) *Vector {
 	default:
 		out.Children = Batch(v.Children).Slice(from, to)
 	}
-	return &out
+	return out
 }
 
 // Size returns the bytes that the vector's rows take.

@@ -109,6 +109,7 @@ type origin struct {
 }
 
 func (f *File) origins(fields []format.Field) (origins []origin, stored []format.Field, err error) {
+	origins, stored = make([]origin, 0, len(fields)), make([]format.Field, 0, len(fields))
 	for _, field := range fields {
 		o, as := origin{stored: len(stored)}, field
 		partition, c := slices.Index(f.view.Layout.Schema.PartitionKeys, field.Name), fieldByID(f.written, field.ID)

@@ -67,7 +67,7 @@ type Stats struct {
 
 // ParseFooter decodes a footer, which goes on referring to data.
 func ParseFooter(data []byte) (*Footer, error) {
-	f, r := &Footer{}, newReader(data)
+	f, r := &Footer{Schema: make([]Element, 0, 24)}, newReader(data)
 	grouped := false
 	for id := range r.fields() {
 		switch id {
