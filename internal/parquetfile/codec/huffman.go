@@ -137,6 +137,9 @@ func (e *huffmanEncoder) encodeStream(dst, src []byte) (n int, ok bool) {
 		if n, pending, filled, ok = encodeBlocksAVX512(dst[:len(src)*maxCodeBits/8+8], src[i:], &e.planes, &blockOrder); !ok {
 			return 0, false
 		}
+	} else if simd.AVX2 {
+		i %= 5
+		n, pending, filled, seen = encodeFivesAVX2(dst[:len(src)*maxCodeBits/8+8], src[i:], entries)
 	}
 	for ; i >= 5; i -= 5 {
 		five := (*[5]byte)(src[i-5 : i])

@@ -73,6 +73,59 @@ round:
 	STORE(R11, R15, 3)
 	RET
 
+// FOLLOW puts the code of a byte above those in AX, and adds its entry to DX.
+#define FOLLOW(at) \
+	MOVBLZX at(SI)(CX*1), BX \
+	MOVQ    (R11)(BX*8), BX \
+	SHRXQ   BX, AX, AX \
+	ORQ     BX, AX \
+	ADDQ    BX, DX
+
+TEXT ·encodeFivesAVX2(SB), NOSPLIT, $0-88
+	MOVQ dst_base+0(FP), DI
+	MOVQ src_base+24(FP), SI
+	MOVQ src_len+32(FP), CX
+	MOVQ entries+48(FP), R11
+	XORQ R8, R8              // the bits that wait
+	XORQ R9, R9              // and how many they are
+	MOVQ $7, R10
+	XORQ R12, R12
+	SUBQ $5, CX
+	JLT  done
+	PCALIGN $64
+
+five:
+	MOVBLZX 4(SI)(CX*1), BX
+	MOVQ    (R11)(BX*8), AX
+	MOVQ    AX, DX
+	FOLLOW(3)
+	FOLLOW(2)
+	FOLLOW(1)
+	FOLLOW(0)
+	ORQ     DX, R12
+	MOVBLZX DX, BX
+	NEGQ    DX
+	SHRXQ   DX, AX, AX
+	SHLXQ   R9, AX, AX
+	ORQ     AX, R8
+	ADDQ    BX, R9
+	MOVQ    R8, (DI)
+	ANDNQ   R9, R10, AX
+	SHRXQ   AX, R8, R8
+	SHRQ    $3, AX
+	ADDQ    AX, DI
+	ANDQ    R10, R9
+	SUBQ    $5, CX
+	JGE     five
+
+done:
+	SUBQ dst_base+0(FP), DI
+	MOVQ DI, n+56(FP)
+	MOVQ R8, pending+64(FP)
+	MOVQ R9, filled+72(FP)
+	MOVQ R12, seen+80(FP)
+	RET
+
 // TRANSLATE looks the bytes of Z0 up in a table of four registers. K1 marks those from 128 up.
 #define TRANSLATE(a, b, c, d, to) \
 	VMOVDQA64 Z0, to \

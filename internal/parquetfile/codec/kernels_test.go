@@ -36,6 +36,19 @@ func TestKernelsWriteAndReadTheSameFramesAsTheirTwins(t *testing.T) {
 	}
 }
 
+func BenchmarkHuffmanCoding(b *testing.B) {
+	page := skewed(rand.New(rand.NewPCG(11, 12)), maxBlock, 64)
+	simd.EachLevel(func(level string) {
+		b.Run(level, func(b *testing.B) {
+			e, out := new(huffmanEncoder), []byte(nil)
+			b.SetBytes(int64(len(page)))
+			for b.Loop() {
+				out, _ = e.append(out[:0], page)
+			}
+		})
+	})
+}
+
 func TestEveryDecoderJudgesDamagedStreamsAlike(t *testing.T) {
 	rng := rand.New(rand.NewPCG(13, 14))
 	for _, limit := range []int{2, 12, 200} {
