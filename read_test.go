@@ -199,8 +199,11 @@ type countedFile struct {
 
 func (s *openFiles) Open(ctx context.Context, path string, size int64) (storage.File, error) {
 	f, err := s.Store.Open(ctx, path, size)
+	if err != nil { // as when the scan is cancelled before it reaches this file
+		return nil, err
+	}
 	s.count.Add(1)
-	return countedFile{f, &s.count}, err
+	return countedFile{f, &s.count}, nil
 }
 
 func (f countedFile) Close() error {
