@@ -73,6 +73,18 @@ round:
 	STORE(R11, R15, 3)
 	RET
 
+// PUT adds a code of at most 56 bits to the R9 bits that wait in R8. R10 holds 7.
+#define PUT(code, length) \
+	SHLXQ R9, code, AX \
+	ORQ   AX, R8 \
+	ADDQ  length, R9 \
+	MOVQ  R8, (DI) \
+	ANDNQ R9, R10, AX \
+	SHRXQ AX, R8, R8 \
+	SHRQ  $3, AX \
+	ADDQ  AX, DI \
+	ANDQ  R10, R9
+
 // FOLLOW puts the code of a byte above those in AX, and adds its entry to DX.
 #define FOLLOW(at) \
 	MOVBLZX at(SI)(CX*1), BX \
@@ -106,15 +118,7 @@ five:
 	MOVBLZX DX, BX
 	NEGQ    DX
 	SHRXQ   DX, AX, AX
-	SHLXQ   R9, AX, AX
-	ORQ     AX, R8
-	ADDQ    BX, R9
-	MOVQ    R8, (DI)
-	ANDNQ   R9, R10, AX
-	SHRXQ   AX, R8, R8
-	SHRQ    $3, AX
-	ADDQ    AX, DI
-	ANDQ    R10, R9
+	PUT(AX, BX)
 	SUBQ    $5, CX
 	JGE     five
 
@@ -150,21 +154,11 @@ done:
 	VPTERNLOGQ $0xEA, Z7, Z26, codes \
 	VPSADBW    Z30, lengths, lengths
 
-// PUT adds a code of at most 56 bits to the R9 bits that wait in R8.
-#define PUT(at) \
-	SHLXQ R9, (at)(SP), AX \
-	ORQ   AX, R8 \
-	ADDQ  (at+64)(SP), R9 \
-	MOVQ  R8, (DI) \
-	ANDNQ R9, R10, AX \
-	SHRXQ AX, R8, R8 \
-	SHRQ  $3, AX \
-	ADDQ  AX, DI \
-	ANDQ  R10, R9
+#define PUT_SAVED(at) PUT((at)(SP), (at+64)(SP))
 
 #define PUT_PAIR(at) \
-	PUT(at) \
-	PUT(at+128)
+	PUT_SAVED(at) \
+	PUT_SAVED(at+128)
 
 TEXT ·encodeBlocksAVX512(SB), NOSPLIT, $256-89
 	MOVQ         dst_base+0(FP), DI
@@ -214,14 +208,14 @@ block:
 	VPORQ      Z0, Z1, Z0
 	VMOVDQU64  Z0, (SP)
 	VMOVDQU64  Z4, 64(SP)
-	PUT(0)
-	PUT(8)
-	PUT(16)
-	PUT(24)
-	PUT(32)
-	PUT(40)
-	PUT(48)
-	PUT(56)
+	PUT_SAVED(0)
+	PUT_SAVED(8)
+	PUT_SAVED(16)
+	PUT_SAVED(24)
+	PUT_SAVED(32)
+	PUT_SAVED(40)
+	PUT_SAVED(48)
+	PUT_SAVED(56)
 	JMP        block
 
 halves:
